@@ -1,0 +1,1 @@
+"""From scenarios and limits to windows and calls."""

@@ -1,0 +1,74 @@
+"""A forecast: equally likely trajectories of wind and waves, and where they came from."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ops_core.clock import HOUR
+from ops_core.variables import DECILE_LEVELS, DECILES, FORECAST_VARIABLES, Floats
+
+# Single-valued, from guidance alone. gust_factor is gust over hourly mean wind; shear is a power-law exponent.
+FIELDS = ("peak_period", "wave_direction", "gust_factor", "shear", "visibility")
+
+
+@dataclass(frozen=True)
+class Scenarios:
+    """Arrays whose last axis is the hours labelled issued_at + 1 h onward, at the station."""
+
+    issued_at: pd.Timestamp
+    hours: int
+    trajectories: Mapping[str, Floats]  # scenarios by hours; a variable that cannot be forecast is absent
+    wind_height_m: float | None = None
+    fields: Mapping[str, Floats] = field(default_factory=dict)  # any of FIELDS, NaN at the hours that lack it
+
+    @property
+    def times(self) -> pd.DatetimeIndex:
+        return pd.date_range(self.issued_at + HOUR, periods=self.hours, freq="h", name="valid_at")
+
+    def deciles(self, variable: str) -> pd.DataFrame:
+        values = np.quantile(self.trajectories[variable], DECILE_LEVELS, axis=0)
+        return pd.DataFrame(values.T, index=self.times, columns=DECILES)
+
+    def to_bytes(self) -> bytes:
+        """Hundredths of a unit, which is all that a forecast's trajectories hold, so nothing is lost."""
+        arrays = {name: np.round(values * 100).astype(np.uint16) for name, values in self.trajectories.items()}
+        header = np.array([self.issued_at.timestamp(), self.hours, self.wind_height_m or 0])
+        buffer = io.BytesIO()
+        np.savez_compressed(buffer, allow_pickle=False, header=header, **arrays, **self.fields)
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Scenarios":
+        with np.load(io.BytesIO(stored)) as arrays:
+            issued_at, hours, wind_height_m = arrays["header"].tolist()
+            return cls(
+                issued_at=pd.Timestamp(int(issued_at), unit="s", tz="UTC").as_unit("us"),
+                hours=int(hours),
+                trajectories={name: arrays[name] / 100 for name in FORECAST_VARIABLES if name in arrays},
+                wind_height_m=wind_height_m or None,
+                fields={name: arrays[name] for name in FIELDS if name in arrays},
+            )
+
+
+@dataclass(frozen=True)
+class RunUsed:
+    label: str
+    variable: str
+    issued_at: pd.Timestamp
+    credit: str | None
+
+
+@dataclass(frozen=True)
+class Forecast:
+    scenarios: Scenarios
+    skill_hours: Mapping[str, int]  # by variable: beyond this lead the forecast is no better than climatology
+    runs: tuple[RunUsed, ...] = ()
+    notes: tuple[str, ...] = ()  # sentences for the report: a short record, a dead station, a cold start
+
+    # What it is scored beside. Each maps a variable to its hours.
+    raw_guidance: Mapping[str, Floats] = field(default_factory=dict)  # the first feed that has it, at station height
+    recurrent: Mapping[str, Floats] = field(default_factory=dict)  # hours by deciles, without guidance
+    climatology: Mapping[str, Floats] = field(default_factory=dict)  # hours by deciles

@@ -1,0 +1,1 @@
+"""Weather-model runs, and what they said at a given time."""

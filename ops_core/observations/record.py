@@ -1,0 +1,39 @@
+"""A site's measured hours."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from ops_core.config.sites import Site
+from ops_core.variables import AMBIENT_VARIABLES, FORECAST_VARIABLES, WAVE_VARIABLES, WIND_VARIABLES
+
+
+@dataclass(frozen=True)
+class Record:
+    """Hourly values on one unbroken UTC index. NaN is an hour that was not measured; nothing here is filled."""
+
+    own: pd.DataFrame  # always has the variables that the site forecasts; the others only where measured
+    neighbours: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+    def between(self, first: pd.Timestamp | None, last: pd.Timestamp | None) -> "Record":
+        return Record(self.own.loc[first:last], {name: one.loc[first:last] for name, one in self.neighbours.items()})
+
+    def latest(self, variable: str) -> pd.Timestamp | None:
+        return self.own[variable].last_valid_index() if variable in self.own else None
+
+
+def site_record(site: Site, hours: Mapping[str, pd.DataFrame]) -> Record:
+    """Wind from the site's wind station, waves from its wave station, the rest from whichever measures it."""
+    columns: dict[str, pd.Series] = {}
+    for station, variables in ((site.wind, WIND_VARIABLES), (site.waves, WAVE_VARIABLES)):
+        if station:
+            measured = hours[station].dropna(axis=1, how="all")
+            columns = {name: measured[name] for name in (*variables, *AMBIENT_VARIABLES) if name in measured} | columns
+    own = pd.DataFrame(columns).asfreq("h") if columns else pd.DataFrame(index=pd.DatetimeIndex([], tz="UTC"))
+    own = own.reindex(columns=list(dict.fromkeys([*site.measured_by, *sorted(columns)]))).rename_axis("time")
+    neighbours = {
+        name: hours[name].reindex(index=own.index, columns=FORECAST_VARIABLES).dropna(axis=1, how="all")
+        for name in site.neighbours
+    }
+    return Record(own, neighbours)

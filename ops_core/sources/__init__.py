@@ -1,0 +1,1 @@
+"""Readers of services and files: what they hold arrives as batches in SI units and UTC."""

@@ -1,0 +1,1 @@
+"""The two papers' analyses, on any site's record."""

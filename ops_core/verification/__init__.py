@@ -1,0 +1,1 @@
+"""Forecasts and calls, scored against what was then measured."""
