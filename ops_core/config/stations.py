@@ -1,51 +1,202 @@
 """Where measurements come from."""
 
+from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Literal
+from difflib import get_close_matches
+from itertools import pairwise
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from ops_core.clock import DAY
 from ops_core.config.section import Height, Latitude, LocalPath, Longitude, Section, Url, Zone
+from ops_core.config.units import conversion, unit_names
+from ops_core.variables import GUIDANCE_VARIABLES, MEASURED_VARIABLES, UNITS
+
+BEGINNING = pd.Timestamp("1800-01-01", tz="UTC")
+END = pd.Timestamp("2200-01-01", tz="UTC")
+STATION_COLUMNS = ("time", "date", "station", *MEASURED_VARIABLES, "latitude", "longitude", "wind_flag", "wave_flag")
+GUIDANCE_COLUMNS = ("issued_at", "valid_at", "station", *GUIDANCE_VARIABLES)
 
 
-class TableLayout(Section):
+def _moment(given: object) -> object:
+    """A quoted midnight stays a time, and a quoted date a whole day."""
+    if not isinstance(given, str):
+        return given
+    try:
+        return datetime.fromisoformat(given) if len(given) > len("2024-05-01") else date.fromisoformat(given)
+    except ValueError:
+        raise ValueError("this is not a date. Write 2024-05-01, or 2024-05-01T14:00:00Z") from None
+
+
+Moment = Annotated[date | datetime, BeforeValidator(_moment)]
+Code = Annotated[str, Field(min_length=1, max_length=100, coerce_numbers_to_str=True)]
+
+
+def _refuse_unknown(key: str, known: tuple[str, ...]) -> None:
+    if key not in known:
+        close = get_close_matches(key, known, n=1)
+        remedy = f"Did you mean {close[0]}?" if close else f"Use any of {', '.join(known)}"
+        raise ValueError(f'"{key}" is not something that is read here. {remedy}')
+
+
+class Labelled(Section):
+    """Which rows and columns of a table are meant, and in what units."""
+
+    column_keys: ClassVar[tuple[str, ...]] = STATION_COLUMNS
+
+    id: Code | None = None
+    columns: dict[str, str] = Field(default_factory=dict)  # "" leaves a variable unread
+    units: dict[str, str] = Field(default_factory=dict)
+
+    @field_validator("columns")
+    @classmethod
+    def _known_columns(cls, columns: dict[str, str]) -> dict[str, str]:
+        for key in columns:
+            _refuse_unknown(key, cls.column_keys)
+        return columns
+
+    @field_validator("units")
+    @classmethod
+    def _known_units(cls, units: dict[str, str]) -> dict[str, str]:
+        for variable, unit in units.items():
+            _refuse_unknown(variable, tuple(key for key in cls.column_keys if key in UNITS))
+            if conversion(unit, variable) is None:
+                raise ValueError(f'"{unit}" is not a unit of {variable}. Use one of {unit_names(variable)}')
+        return units
+
+
+class TableLayout(Labelled):
     """What a table does not say about itself."""
 
-    columns: dict[str, str] = Field(default_factory=dict)
-    units: dict[str, str] = Field(default_factory=dict)
+    column_keys: ClassVar[tuple[str, ...]] = GUIDANCE_COLUMNS
+
     timezone: Zone | None = None
     day_first: bool | None = None
+    sheet: str | None = None
+    trust_header: bool = True  # false where the header gives a wrong unit or zone
 
 
-class Period(Section):
+class Dated(Section):
+    start: Moment | None = None
+    end: Moment | None = None
+
+    def bounds(self, zone: str | None) -> tuple[pd.Timestamp, pd.Timestamp]:
+        """From the first, until just before the second. An end that is a date includes that day."""
+        whole_day = DAY * (not isinstance(self.end, datetime))
+        start = _in_utc(pd.Timestamp(self.start), zone) if self.start else BEGINNING
+        return start, _in_utc(pd.Timestamp(self.end) + whole_day, zone) if self.end else END
+
+
+def _in_utc(time: pd.Timestamp, zone: str | None) -> pd.Timestamp:
+    if time.tz is None:
+        time = time.tz_localize(zone or "UTC", ambiguous=True, nonexistent="shift_forward")
+    return time.tz_convert("UTC")
+
+
+class Period(Dated, Labelled):
     """A stretch in which the station differed from today's."""
 
-    start: date | datetime | None = None
-    end: date | datetime | None = None
-    id: str | None = None
     wind_height_m: Height | None = None
-    columns: dict[str, str] = Field(default_factory=dict)
-    units: dict[str, str] = Field(default_factory=dict)
+    latitude: Latitude | None = None
+    longitude: Longitude | None = None
+
+    @model_validator(mode="after")
+    def _is_dated(self) -> Self:
+        if not (self.start or self.end):
+            raise ValueError("a period has no dates. Add start, end or both, such as end = 2024-05-01")
+        return self
 
 
-class Exclusion(Section):
-    start: date | datetime
-    end: date | datetime
-    reason: str
+class Exclusion(Dated):
+    """Readings to leave out. With no end it lasts until further notice."""
+
+    start: Moment
+    reason: str = Field(min_length=1)
+    variables: tuple[str, ...] = MEASURED_VARIABLES
+
+    @field_validator("variables")
+    @classmethod
+    def _known_variables(cls, variables: tuple[str, ...]) -> tuple[str, ...]:
+        for variable in variables:
+            _refuse_unknown(variable, MEASURED_VARIABLES)
+        return variables
 
 
 class Station(TableLayout):
+    column_keys: ClassVar[tuple[str, ...]] = STATION_COLUMNS
+
     source: Literal["erddap", "ndbc", "files"]
-    id: str | None = None
     name: str | None = None
     latitude: Latitude | None = None
     longitude: Longitude | None = None
+    watch_radius_km: float = Field(10, gt=0)
     wind_height_m: Height | None = None
     url: Url | None = None
-    dataset: str = "IWBNetwork"
+    dataset: str = Field("IWBNetwork", pattern=r"^[\w.-]+$")
     path: LocalPath | None = None
     format: Literal["table", "ndbc"] = "table"
     stamps: Literal["start", "end"] | None = None
+    step_minutes: float | None = Field(None, gt=0, le=180)
+    bad_flags: tuple[Code, ...] | None = None
     deadline_seconds: float = Field(120, gt=0)
     periods: tuple[Period, ...] = ()
     exclusions: tuple[Exclusion, ...] = ()
+
+    @model_validator(mode="after")
+    def _can_be_found(self) -> Self:
+        if self.source == "files" and self.path is None:
+            raise ValueError('source = "files" needs a path. Add one such as path = "inbox/*.csv"')
+        if self.source == "files" and self.url:
+            raise ValueError('source = "files" reads no url. Remove url, or use source = "erddap" or "ndbc"')
+        if self.source != "files" and self.id is None:
+            example = "M2" if self.source == "erddap" else "44025"
+            raise ValueError(f'source = "{self.source}" needs the station\'s id. Add one such as id = "{example}"')
+        if self.source != "files" and self.path:
+            raise ValueError(f'source = "{self.source}" reads no path. Remove path, or use source = "files"')
+        places: tuple[Station | Period, ...] = (self, *self.periods)
+        if any((place.latitude is None) != (place.longitude is None) for place in places):
+            raise ValueError("a position needs both latitude and longitude. Add the other, or remove both")
+        return self
+
+    @model_validator(mode="after")
+    def _history_is_consistent(self) -> Self:
+        for dated in (*self.periods, *self.exclusions):
+            start, end = dated.bounds(self.timezone)
+            if start >= end:
+                raise ValueError(f"start = {dated.start} is not before end = {dated.end}. Correct one of them")
+        for (_, end), (start, _) in pairwise(sorted(period.bounds(self.timezone) for period in self.periods)):
+            if start < end:
+                raise ValueError(
+                    f"two periods overlap before {end:%Y-%m-%d %H:%M} UTC. Start one after the other ends; "
+                    "an end that is a date includes that day"
+                )
+        if self.wind_height_m is None and any(period.wind_height_m for period in self.periods):
+            raise ValueError("a period has a wind height but the station has none. Add today's wind_height_m")
+        return self
+
+    def stretches(self) -> list["Stretch"]:
+        """All of time, oldest first, cut where the station changed."""
+        today = self.model_copy(update={"periods": ()})
+        stretches, reached = [], BEGINNING
+        for period in sorted(self.periods, key=lambda period: period.bounds(self.timezone)):
+            start, end = period.bounds(self.timezone)
+            changes = period.model_dump(exclude={"start", "end"}, exclude_none=True)
+            changes |= {"columns": self.columns | period.columns, "units": self.units | period.units}
+            stretches += [Stretch(reached, start, today), Stretch(start, end, today.model_copy(update=changes))]
+            reached = end
+        return [stretch for stretch in (*stretches, Stretch(reached, END, today)) if stretch.start < stretch.end]
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The station as it was from `start` until just before `end`."""
+
+    start: pd.Timestamp
+    end: pd.Timestamp
+    station: Station
+
+    def holds(self, times: pd.DatetimeIndex) -> np.ndarray:
+        return (times >= self.start) & (times < self.end)

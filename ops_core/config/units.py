@@ -1,0 +1,66 @@
+"""The ways in which people and instruments spell a unit."""
+
+import re
+from typing import NamedTuple
+
+from ops_core.variables import KNOT_MS, UNITS
+
+
+class Conversion(NamedTuple):
+    factor: float
+    offset: float = 0
+
+
+_METRE = r"(m|meters?|metres?)"
+_SECOND = r"(s|secs?|seconds?)"
+_HOUR = r"(h|hrs?|hours?)"
+_DEGREE = r"(deg|degs|degrees?)"
+
+# For each unit of ours: the usual name of another unit, its spellings without spaces or punctuation, and its size.
+_SPELLINGS = {
+    "m/s": {
+        "m/s": (rf"{_METRE}(per|p)?{_SECOND}1?", Conversion(1)),
+        "knots": (r"kn|kts?|knts?|knots?", Conversion(KNOT_MS)),
+        "km/h": (rf"(km|kilo{_METRE})(per|p)?{_HOUR}1?|kph", Conversion(1 / 3.6)),
+        "mph": (rf"mph|(mi|miles?)(per)?{_HOUR}1?", Conversion(0.44704)),
+        "cm/s": (rf"cm{_SECOND}1?", Conversion(0.01)),
+        "ft/s": (rf"(ft|feet)(per)?{_SECOND}1?|fps", Conversion(0.3048)),
+    },
+    "m": {
+        "m": (_METRE, Conversion(1)),
+        "cm": (rf"cm|centi{_METRE}", Conversion(0.01)),
+        "mm": (rf"mm|milli{_METRE}", Conversion(0.001)),
+        "ft": (r"ft|feet|foot", Conversion(0.3048)),
+        "km": (rf"km|kilo{_METRE}", Conversion(1000)),
+        "nmi": (r"nmi?|nauticalmiles?", Conversion(1852)),
+        "mi": (r"mi|(statute)?miles?", Conversion(1609.344)),
+    },
+    "deg": {
+        "deg": (rf"{_DEGREE}(t|true|n|north)?", Conversion(1)),
+        "rad": (r"rad|radians?", Conversion(57.29577951308232)),
+    },
+    "s": {"s": (_SECOND, Conversion(1))},
+    "hPa": {
+        "hPa": (r"hpa|hectopascals?|mb|mbars?|millibars?", Conversion(1)),
+        "Pa": (r"pa|pascals?", Conversion(0.01)),
+        "kPa": (r"kpa", Conversion(10)),
+        "inHg": (r"inhg", Conversion(33.8639)),
+    },
+    "degC": {
+        "degC": (rf"{_DEGREE}?(c|cel[sc]ius)", Conversion(1)),
+        "degF": (rf"{_DEGREE}?(f|fahrenheit)", Conversion(5 / 9, -160 / 9)),
+        "K": (rf"{_DEGREE}?(k|kelvin)", Conversion(1, -273.15)),
+    },
+}
+
+
+def conversion(unit: str, variable: str) -> Conversion | None:
+    """From `unit` to the variable's own; None if it is no unit of that variable."""
+    # A degree sign from a Windows code page is decoded as U+FFFD.
+    plain = re.sub("[^a-z0-9]", "", re.sub("[°º\ufffd]", "deg", unit.lower()))
+    sizes = (size for spelling, size in _SPELLINGS[UNITS[variable]].values() if re.fullmatch(spelling, plain))
+    return next(sizes, None)
+
+
+def unit_names(variable: str) -> str:
+    return ", ".join(f'"{name}"' for name in _SPELLINGS[UNITS[variable]])

@@ -1,0 +1,36 @@
+"""Which time stamps can be believed."""
+
+import numpy as np
+import pandas as pd
+
+from ops_core import clock
+from ops_core.clock import DAY
+from ops_core.errors import SourceError
+
+EARLIEST = pd.Timestamp("1940-01-01", tz="UTC")
+MAX_SPAN_YEARS = 70
+YEAR = 365.25 * DAY
+
+
+def credible(times: pd.DatetimeIndex, origin: str) -> np.ndarray:
+    """False for what a reset clock or a slip of the hand leaves: stamps too old, in the future, or far from all others."""
+    keep = (times >= EARLIEST) & (times <= clock.now() + DAY)
+    if not keep.any():
+        if times.notna().any():
+            raise SourceError(
+                f"{origin}: its stamps run from {times.min():%Y-%m-%d} to {times.max():%Y-%m-%d}, and none lies "
+                f"between {EARLIEST.year} and today. Check the logger's clock and this computer's."
+            )
+        return keep
+    known = times[keep].sort_values().to_series()
+    spells = known.groupby((known.diff() > YEAR).cumsum().to_numpy()).agg(["min", "max", "size"])
+    stray = (spells["max"] - spells["min"] < DAY) & (spells["size"] < spells["size"].max())
+    for first, last in spells.loc[stray, ["min", "max"]].to_numpy():
+        keep &= (times < first) | (times > last)
+    first, last = times[keep].min(), times[keep].max()
+    if last - first > MAX_SPAN_YEARS * YEAR:
+        raise SourceError(
+            f"{origin}: its stamps run from {first.year} to {last.year}, over the limit of {MAX_SPAN_YEARS} years. "
+            "Remove the oldest rows."
+        )
+    return keep
