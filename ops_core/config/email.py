@@ -1,20 +1,100 @@
 """The mail server, and who gets which report."""
 
-from typing import Literal
+import re
+from email.utils import parseaddr
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
-from ops_core.config.section import Name, Section
+from ops_core.config.loopback import is_loopback
+from ops_core.config.section import Name, Section, Url
+
+_WORD = r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+"
+_ADDRESS = rf"(?!.*=\?){_WORD}(\.{_WORD})*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*"  # "=?" would open an encoded word
+_NAMED_ADDRESS = rf'([^<>@,;:"()\[\]\\]+|"[^"\\]+" ?)<{_ADDRESS}>'
+
+
+def _one_address(text: str) -> str:
+    if len(text) > 254 or not re.fullmatch(_ADDRESS, text):
+        raise ValueError('this is not one email address. Write each as "planner@example.org", in ASCII, with no name')
+    return text
+
+
+def _sender(text: str) -> str:
+    if (
+        len(text) > 254
+        or "=?" in text
+        or not text.isprintable()
+        or not re.fullmatch(f"{_ADDRESS}|{_NAMED_ADDRESS}", text)
+    ):
+        raise ValueError('this is not one email address. Write "windows@example.org" or "Name <windows@example.org>"')
+    return text
+
+
+def _host(text: str) -> str:
+    if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]+", text):
+        raise ValueError('this is not a host name. Write one such as "smtp.example.org", and the port under port')
+    return text
+
+
+def _login_name(text: str) -> str:
+    if not (text and text.isprintable()):
+        raise ValueError("this cannot be a login name. Write it on one line, or leave the key out")
+    return text
+
+
+Address = Annotated[str, AfterValidator(_one_address)]
+
+
+class OAuth(Section):
+    """OAuth2 client credentials. The client's secret takes the password's place."""
+
+    token_url: Url
+    client_id: str
+    scope: str = "https://outlook.office365.com/.default"
+
+    @model_validator(mode="after")
+    def _secret_is_encrypted(self) -> Self:
+        url = urlsplit(self.token_url)
+        if url.scheme != "https" and not is_loopback(url.hostname):
+            raise ValueError("token_url would carry the client's secret unencrypted. Use an https:// address")
+        return self
 
 
 class Email(Section):
-    host: str
+    host: Annotated[str, AfterValidator(_host)]
     port: int = Field(587, ge=1, le=65535)
     security: Literal["starttls", "tls", "none"] = "starttls"
-    sender: str
-    username: str | None = None
+    sender: Annotated[str, AfterValidator(_sender)]
+    username: Annotated[str, AfterValidator(_login_name)] | None = None
+    oauth: OAuth | None = None
+    deadline_seconds: float = Field(60, gt=0, le=3600)
+
+    @property
+    def sender_address(self) -> str:
+        """The sender without its display name."""
+        return parseaddr(self.sender)[1]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _port_follows_security(cls, given: object) -> object:
+        if isinstance(given, dict) and given.get("security") in ("tls", "none"):
+            return {"port": 465 if given["security"] == "tls" else 25} | given
+        return given
+
+    @model_validator(mode="after")
+    def _login_is_encrypted(self) -> Self:
+        if self.security == "none" and (self.username or self.oauth):
+            raise ValueError(
+                'security = "none" would send the password or token in the clear. '
+                'Use "starttls" or "tls", or remove username and oauth for a relay that needs no login'
+            )
+        if (self.port, self.security) in ((465, "starttls"), (587, "tls")):
+            raise ValueError('port 465 goes with security = "tls", and port 587 with "starttls". Change one of them')
+        return self
 
 
 class Recipient(Section):
-    address: str
+    address: Address
     operations: tuple[Name, ...] | None = None  # None: all of the site's

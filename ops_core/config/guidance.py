@@ -1,20 +1,49 @@
 """Where weather-model runs come from."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
+from ops_core.config.loopback import is_loopback
 from ops_core.config.section import Height, LocalPath, Section, Url
 from ops_core.config.stations import TableLayout
+
+
+def _single_model(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9_]+", name):
+        raise ValueError('this is not a model name. Write each one apart, as ["ecmwf_ifs025", "icon_global"]')
+    if name.endswith(("best_match", "seamless", "ensemble")) or name.startswith(("era5", "cerra")):
+        raise ValueError(
+            "a mixture, ensemble or reanalysis has no single run to learn from. Name one forecast model, such as "
+            '"ecmwf_ifs025", "icon_global" or "gfs_global" for wind, or "ecmwf_wam025" for waves'
+        )
+    return name
+
+
+ModelName = Annotated[str, AfterValidator(_single_model)]
 
 
 class OpenMeteo(Section):
     source: Literal["open-meteo"]
     use: Literal["non-commercial", "key", "self-hosted"] | None = None
     url: Url | None = None
-    wind_models: tuple[str, ...] = ("ecmwf_ifs025",)
-    wave_models: tuple[str, ...] = ("ecmwf_wam025",)
-    deadline_seconds: float = Field(60, gt=0)
+    wind_models: tuple[ModelName, ...] = ("ecmwf_ifs025",)
+    wave_models: tuple[ModelName, ...] = ("ecmwf_wam025",)
+    deadline_seconds: float = Field(90, gt=0, le=3600)  # long enough to sit out a spent minute's quota
+
+    @model_validator(mode="after")
+    def _can_be_pulled(self) -> Self:
+        models = self.wind_models + self.wave_models
+        if not models or len(set(models)) < len(models):
+            raise ValueError("name at least one model, and each only once, in wind_models and wave_models")
+        if self.use == "self-hosted" and not self.url:
+            raise ValueError('use = "self-hosted" needs the server\'s address. Add url = "http://localhost:8080"')
+        url = urlsplit(self.url or "https://")
+        if self.use == "key" and url.scheme != "https" and not is_loopback(url.hostname):
+            raise ValueError("url would carry the key unencrypted. Use an https:// address")
+        return self
 
 
 class VendorFiles(TableLayout):
@@ -23,6 +52,12 @@ class VendorFiles(TableLayout):
     delay_hours: float = Field(0, ge=0, le=72)
     wind_height_m: Height = 10
     upper_wind_height_m: Height = 100
+
+    @model_validator(mode="after")
+    def _upper_wind_is_at_another_height(self) -> Self:
+        if "upper_wind_height_m" in self.model_fields_set and self.upper_wind_height_m <= self.wind_height_m:
+            raise ValueError("upper_wind_height_m must be above wind_height_m. Give each column's own height")
+        return self
 
 
 Guidance = Annotated[OpenMeteo | VendorFiles, Field(discriminator="source")]

@@ -1,0 +1,5 @@
+"""Hosts that a secret can reach unencrypted without leaving the machine."""
+
+
+def is_loopback(host: str | None) -> bool:
+    return host in ("localhost", "127.0.0.1", "::1")

@@ -1,0 +1,164 @@
+"""Hands a message to the mail server, over a verified connection and within a deadline."""
+
+import re
+import smtplib
+import socket
+import ssl
+import threading
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from pydantic import SecretStr
+
+from ops_core.config.email import Email
+from ops_core.delivery.oauth import access_token
+from ops_core.errors import DeliveryError, SourceError
+from ops_core.sources.finding import Finding
+
+
+class MailRefused(DeliveryError):
+    """Permanent if the server rejects this recipient or message for good. A wrong setting or login can be mended."""
+
+    def __init__(self, message: str, permanent: bool = False) -> None:
+        super().__init__(message)
+        self.permanent = permanent
+
+
+def send(message: bytes, recipient: str, settings: Email, secret: SecretStr | None) -> None:
+    with _session(settings, secret) as server:
+        server.sendmail(settings.sender_address, [recipient], re.sub(rb"\r?\n", b"\r\n", message))
+
+
+def probe_mail(settings: Email, secret: SecretStr | None) -> list[Finding]:
+    """Connects, logs in and offers the sender, but sends nothing."""
+    try:
+        with _session(settings, secret) as server:
+            code, reply = server.mail(settings.sender_address)
+            if code != 250:
+                raise smtplib.SMTPSenderRefused(code, reply, settings.sender_address)
+    except MailRefused as error:
+        return [Finding(False, str(error))]
+    security = "unencrypted" if settings.security == "none" else f"over verified {settings.security.upper()}"
+    return [Finding(True, f"{settings.host}:{settings.port} accepts mail from {settings.sender_address}, {security}.")]
+
+
+@contextmanager
+def _session(settings: Email, secret: SecretStr | None) -> Iterator[smtplib.SMTP]:
+    credential = _credential(settings, secret)
+    try:
+        with closing(_Connection(settings)) as server:
+            server.open()
+            if credential:
+                _log_in(server, settings, credential)
+            yield server
+            with suppress(OSError):  # the message is accepted by now; a rude goodbye must not send it again
+                server.quit()
+    except OSError as error:  # smtplib's and ssl's errors are among these
+        raise _explained(error, settings) from None
+
+
+class _Connection(smtplib.SMTP):
+    """smtplib times each read alone, so a timer cuts the line when the whole exchange has taken too long."""
+
+    def __init__(self, settings: Email) -> None:
+        super().__init__(timeout=settings.deadline_seconds)
+        self._settings = settings
+        self._host = settings.host  # the name that STARTTLS verifies, which smtplib sets only when it connects at once
+        self._context = ssl.create_default_context()
+        self._timer = threading.Timer(settings.deadline_seconds, self._cut)
+        self._timer.daemon = True
+
+    def open(self) -> None:
+        self._timer.start()
+        code, greeting = self.connect(self._settings.host, self._settings.port)
+        if code != 220:
+            raise smtplib.SMTPConnectError(code, greeting)
+        if self._settings.security == "starttls":
+            self.starttls(context=self._context)
+        self.ehlo_or_helo_if_needed()
+
+    def close(self) -> None:
+        self._timer.cancel()
+        super().close()
+
+    def _get_socket(self, host: str, port: int, timeout: float) -> socket.socket:
+        plain = socket.create_connection((host, port), timeout)
+        return self._context.wrap_socket(plain, server_hostname=host) if self._settings.security == "tls" else plain
+
+    def _cut(self) -> None:
+        if line := self.sock:
+            with suppress(OSError):
+                socket.socket.shutdown(line, socket.SHUT_RDWR)  # beneath TLS, so that no write can go out plain
+
+
+def _credential(settings: Email, secret: SecretStr | None) -> SecretStr | None:
+    """The password or token. None is ever given to an unencrypted connection."""
+    if settings.security == "none":
+        return None
+    if not secret and (settings.username or settings.oauth):
+        needed = "OAuth client secret" if settings.oauth else "password"
+        raise MailRefused(f"The mail server's {needed} is not set. Put it in SEAWINDOW_SMTP_SECRET.")
+    if secret and settings.oauth:
+        try:
+            return access_token(settings.oauth, secret, settings.deadline_seconds)
+        except SourceError as error:
+            raise MailRefused(f"No mail token: {error}. Check [email.oauth] and SEAWINDOW_SMTP_SECRET.") from None
+    return secret
+
+
+def _log_in(server: smtplib.SMTP, settings: Email, credential: SecretStr) -> None:
+    user, secret = settings.username or settings.sender_address, credential.get_secret_value()
+    if settings.oauth:
+        _authenticate(server, "XOAUTH2", f"user={user}\x01auth=Bearer {secret}\x01\x01")
+    elif "PLAIN" in server.esmtp_features.get("auth", "").upper().split():
+        _authenticate(server, "PLAIN", f"\0{user}\0{secret}")
+    else:
+        _authenticate(server, "LOGIN", user, secret)
+
+
+def _authenticate(server: smtplib.SMTP, mechanism: str, *answers: str) -> None:
+    """Unlike smtplib's login, this takes UTF-8, and keeps a long token off the length-limited AUTH line."""
+    code, reply = server.docmd("AUTH", mechanism)
+    for answer in (*answers, ""):  # a refused token is explained in one more challenge, which wants an empty answer
+        if code == 334:
+            code, reply = server.docmd(b64encode(answer.encode()).decode())
+    if code != 235:
+        raise smtplib.SMTPAuthenticationError(code, reply)
+
+
+def _explained(error: OSError, settings: Email) -> MailRefused:
+    server = f"{settings.host}:{settings.port}"
+    match error:
+        case smtplib.SMTPRecipientsRefused():
+            [(recipient, (code, reply))] = error.recipients.items()
+            # 530 and 5.7.x ask for a login or leave to relay: the fault is in the settings, not the address.
+            permanent = code >= 500 and code != 530 and not reply.startswith(b"5.7.")
+            return MailRefused(f"{server} refused {recipient}: {_said(code, reply)}.", permanent)
+        case smtplib.SMTPDataError(smtp_code=code, smtp_error=reply):
+            return MailRefused(f"{server} refused the message: {_said(code, reply)}.", code >= 500)
+        case smtplib.SMTPAuthenticationError(smtp_code=code, smtp_error=reply):
+            remedy = "the application's permissions" if settings.oauth else "SEAWINDOW_SMTP_SECRET"
+            hint = "" if settings.oauth else " Microsoft 365 needs [email.oauth] in place of a password."
+            return MailRefused(f"{server} refused the login: {_said(code, reply)}. Check username and {remedy}.{hint}")
+        case smtplib.SMTPSenderRefused(smtp_code=code, smtp_error=reply):
+            return MailRefused(
+                f"{server} refused the sender: {_said(code, reply)}. Check sender, and whether it needs a login."
+            )
+        case smtplib.SMTPResponseException(smtp_code=code, smtp_error=reply):
+            return MailRefused(f"{server} answered {_said(code, reply)}.")
+        case smtplib.SMTPNotSupportedError():
+            return MailRefused(f"{server} does not offer STARTTLS, so nothing was sent. Check port and security.")
+        case ssl.SSLCertVerificationError():
+            return MailRefused(
+                f"The certificate of {server} is not trusted ({error.verify_message}), so nothing was sent. "
+                "Check host, or name your own authority's certificate in SSL_CERT_FILE."
+            )
+        case smtplib.SMTPServerDisconnected() | TimeoutError():
+            return MailRefused(f"{server} hung up, or did not finish within {settings.deadline_seconds:g} s.")
+    return MailRefused(f"{server} could not be reached ({error}). Check host, port and security under [email].")
+
+
+def _said(code: int, reply: bytes | str) -> str:
+    text = reply.decode(errors="replace") if isinstance(reply, bytes) else reply
+    return f"{code} {' '.join(text.split())[:200]}".rstrip(". ")
