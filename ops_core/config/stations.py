@@ -85,7 +85,7 @@ class Dated(Section):
 
     def bounds(self, zone: str | None) -> tuple[pd.Timestamp, pd.Timestamp]:
         """From the first, until just before the second. An end that is a date includes that day."""
-        whole_day = DAY * (not isinstance(self.end, datetime))
+        whole_day = DAY * int(not isinstance(self.end, datetime))
         start = _in_utc(pd.Timestamp(self.start), zone) if self.start else BEGINNING
         return start, _in_utc(pd.Timestamp(self.end) + whole_day, zone) if self.end else END
 
