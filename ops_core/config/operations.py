@@ -1,22 +1,148 @@
-"""Jobs, their limits, and the rules for calling them."""
+"""Jobs, when they may be done, and the rules for calling them."""
 
-from pydantic import Field
+from datetime import time
+from itertools import pairwise
+from typing import Annotated, Literal, Self, get_args
 
-from ops_core.config.section import Height, Section
+from pydantic import BeforeValidator, Field, model_validator
+
+from ops_core.config.limits import LIMIT_KEYS, Limits
+from ops_core.config.section import Section
+from ops_core.variables import HORIZON_HOURS, WAVE_HEIGHT, WIND_SPEED
+
+Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+WEEKDAYS = get_args(Weekday)
+Hours = Annotated[int, Field(ge=1, le=HORIZON_HOURS)]
+Factor = Annotated[float, Field(ge=0.1, le=1)]
 
 
-class Operation(Section):
-    name: str | None = None
+def _local_time(given: object) -> time:
+    # Left to itself, pydantic would read the number 7 as seven seconds past midnight.
+    try:
+        read = time.fromisoformat("00:00" if given == "24:00" else str(given).zfill(5) if ":" in str(given) else "")
+    except ValueError:
+        read = None
+    if read is None or read.tzinfo:
+        raise ValueError('this is not a local time of day. Write shift = ["07:00", "19:00"]')
+    return read
+
+
+LocalTime = Annotated[time, BeforeValidator(_local_time)]
+
+
+class Step(Limits):
+    name: str = Field(min_length=1, max_length=40)
+    duration_hours: Hours
+
+
+class Alpha(Section):
+    """Factors on the limits of a job that ends up to `lead_hours` after the forecast's issue."""
+
+    lead_hours: Hours
+    waves: Factor = 1
+    wind: Factor = 1
+
+
+class Operation(Limits):
+    """Its own limits hold for the whole trip; a step's limits hold as well, during that step."""
+
+    name: str | None = Field(None, min_length=1, max_length=80)
     example: bool = False
-    duration_hours: int = Field(ge=1, le=168)
-    max_wave_height_m: float | None = Field(None, gt=0, le=15)
-    max_wind_speed_ms: float | None = Field(None, gt=0, le=60)
-    wind_height_m: Height | None = None
+    duration_hours: Hours | None = None
+    steps: tuple[Step, ...] = Field((), max_length=24)
+    contingency_hours: int = Field(0, ge=0, le=HORIZON_HOURS)
+    shift: tuple[LocalTime, LocalTime] | None = None
+    working_days: tuple[Weekday, ...] = Field(WEEKDAYS, min_length=1)
+    daylight_only: bool = False
+    alpha: tuple[Alpha, ...] = ()
     go_probability: float = Field(0.8, ge=0.5, le=1)
     marginal_probability: float = Field(0.4, gt=0, le=1)
 
+    @property
+    def trip_hours(self) -> int:
+        """From departure to return, as planned."""
+        return self.duration_hours or sum(step.duration_hours for step in self.steps)
+
+    @property
+    def window_hours(self) -> int:
+        """How long the weather must hold."""
+        return self.trip_hours + self.contingency_hours
+
+    @property
+    def all_limits(self) -> tuple[Limits, ...]:
+        return (self, *self.steps)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The forecast variables that its limits rest on."""
+        wind = any(limits.max_wind_speed_ms or limits.max_gust_ms for limits in self.all_limits)
+        waves = any(limits.wave_heights_m for limits in self.all_limits)
+        return (WIND_SPEED,) * wind + (WAVE_HEIGHT,) * waves
+
+    @property
+    def shift_minutes(self) -> tuple[int, int]:
+        """When the shift opens after local midnight, and how long it lasts; the whole day if there is none."""
+        opens, closes = (60 * moment.hour + moment.minute for moment in self.shift or (time(), time()))
+        return opens, (closes - opens) % 1440 or 1440
+
+    def summary(self, wind_unit: str = "m/s") -> str:
+        """The limits in one line."""
+        contingency = f" + {self.contingency_hours} h contingency" if self.contingency_hours else ""
+        phrases = [f"{self.trip_hours} h{contingency}", *self.phrases(wind_unit)]
+        if self.shift:
+            phrases.append(f"{self.shift[0]:%H:%M}–{self.shift[1]:%H:%M}")
+        if set(self.working_days) != set(WEEKDAYS):
+            phrases.append(" ".join(day.title() for day in WEEKDAYS if day in self.working_days))
+        if self.daylight_only:
+            phrases.append("daylight only")
+        if self.alpha:
+            factors = (f"{row.waves:g}/{row.wind:g} to {row.lead_hours} h" for row in self.alpha)
+            phrases.append(f"alpha for waves/wind {', '.join(factors)}")
+        steps = (", ".join([f"{step.name} {step.duration_hours} h", *step.phrases(wind_unit)]) for step in self.steps)
+        return "; ".join([", ".join(phrases), *steps])
+
+    @model_validator(mode="after")
+    def _has_a_length_that_fits(self) -> Self:
+        if bool(self.steps) == bool(self.duration_hours):
+            raise ValueError("give either duration_hours, such as duration_hours = 8, or steps, each with its own")
+        if self.window_hours > HORIZON_HOURS:
+            raise ValueError(
+                f"the job and its contingency take {self.window_hours} h, but a forecast reaches {HORIZON_HOURS} h. "
+                "Split it into shorter operations"
+            )
+        if self.shift and self.shift[0] == self.shift[1]:
+            raise ValueError("the shift ends when it starts. For work around the clock, leave shift out")
+        if self.shift and 60 * self.trip_hours > self.shift_minutes[1]:
+            raise ValueError(
+                f"the job takes {self.trip_hours} h, but the shift lasts {self.shift_minutes[1] / 60:g} h. "
+                "Shorten the job, or lengthen or remove the shift"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_called(self) -> Self:
+        if not any(getattr(limits, key) for limits in self.all_limits for key in LIMIT_KEYS):
+            raise ValueError(f"there is no limit, so any weather would be a go. Add one of {', '.join(LIMIT_KEYS)}")
+        if self.marginal_probability > self.go_probability:
+            raise ValueError(
+                f"marginal_probability = {self.marginal_probability:g} is above "
+                f"go_probability = {self.go_probability:g}. Lower it"
+            )
+        for near, far in pairwise(self.alpha):
+            if near.lead_hours >= far.lead_hours or near.waves < far.waves or near.wind < far.wind:
+                raise ValueError(
+                    f"the alpha row for {far.lead_hours} h follows the one for {near.lead_hours} h. List them by "
+                    "rising lead_hours, with factors that never rise; a factor that is left out is 1"
+                )
+        if self.alpha and self.alpha[-1].lead_hours < self.window_hours:
+            raise ValueError(
+                f"the alpha table ends at {self.alpha[-1].lead_hours} h, before a job of {self.window_hours} h can. "
+                "Add rows for longer leads"
+            )
+        return self
+
 
 class CallRules(Section):
-    max_measurement_age_hours: float = Field(6, gt=0)
-    max_guidance_age_hours: float = Field(36, gt=0)
+    max_measurement_age_hours: float = Field(6, gt=0, le=HORIZON_HOURS)
+    max_guidance_age_hours: float = Field(36, gt=0, le=HORIZON_HOURS)
     expires_after_hours: int = Field(24, ge=1, le=72)

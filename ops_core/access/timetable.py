@@ -1,0 +1,66 @@
+"""When a job may be done, whatever the weather. Hours are counted from an origin, such as a forecast's issue."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ops_core.access.daylight import sun_is_up
+from ops_core.config.operations import WEEKDAYS, Operation
+from ops_core.config.sites import Site
+
+Flags = NDArray[np.bool_]
+Offsets = NDArray[np.integer]
+MINUTES_A_DAY = 1440
+EPOCH_WEEKDAY = 3  # 1 January 1970 was a Thursday
+
+
+def running_count(flags: Flags) -> Offsets:
+    """Along the first axis, from zero: flags[a:b] holds a true value where count[b] > count[a]."""
+    count = np.zeros((len(flags) + 1, *flags.shape[1:]), np.int32)
+    np.cumsum(flags, axis=0, out=count[1:])
+    return count
+
+
+class Timetable:
+    """A site's clock and daylight, from `origin` to `hours` later."""
+
+    def __init__(self, site: Site, origin: pd.Timestamp, hours: int) -> None:
+        self.site = site
+        self.times = pd.date_range(origin, periods=hours + 1, freq="h")
+        wall_clock = self.times.tz_convert(site.timezone).tz_localize(None).to_numpy()
+        self.days = wall_clock.astype("datetime64[D]")
+        self._minutes = wall_clock.astype("datetime64[m]").astype(np.int64)
+
+    @cached_property
+    def dark(self) -> Flags:
+        """For each hour that begins at one of `times`: whether any of it is dark."""
+        up = sun_is_up(self.times, self.site.latitude, self.site.longitude)
+        return ~(up[:-1] & up[1:])
+
+    def off_duty(self, operation: Operation) -> Flags:
+        """Likewise. A shift that runs past midnight belongs to the day on which it opens."""
+        opens, length = operation.shift_minutes
+        day, into_shift = np.divmod(self._minutes[:-1] - opens, MINUTES_A_DAY)
+        works = np.isin(WEEKDAYS, operation.working_days)
+        runs_over = into_shift + 60 > length
+        if not operation.shift:
+            runs_over &= ~works[(day + 1 + EPOCH_WEEKDAY) % 7]
+        return runs_over | ~works[(day + EPOCH_WEEKDAY) % 7]
+
+    def hours_available(self, operation: Operation) -> Offsets:
+        """For each start, the longest trip that fits. Contingency may run past the shift, but not into the dark."""
+        available = hours_until(self.off_duty(operation))
+        if operation.daylight_only:
+            available = np.minimum(available, hours_until(self.dark) - operation.contingency_hours)
+        return available
+
+    def starts(self, operation: Operation) -> Offsets:
+        return np.flatnonzero(self.hours_available(operation) >= operation.trip_hours)
+
+
+def hours_until(flags: Flags) -> Offsets:
+    """From each position to the next true one, or to the end."""
+    positions = np.arange(len(flags))
+    return np.minimum.accumulate(np.where(flags, positions, len(flags))[::-1])[::-1] - positions

@@ -1,0 +1,116 @@
+"""Whether a trip's weather holds. Forecasts, raw guidance and measurements are all judged here."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from ops_core.access.loads import AT_THE_LIMIT, GUSTS, WAVES, WIND, loads
+from ops_core.access.timetable import Flags, Offsets, running_count
+from ops_core.config.operations import Operation
+from ops_core.config.sites import Site
+from ops_core.forecasting.scenarios import Scenarios
+from ops_core.variables import Floats
+
+ALPHA = "alpha"  # not known, because the trip ends beyond the operation's table
+
+
+@dataclass
+class _Check:
+    """One limit, over the hours from `begins` to `ends` after departure."""
+
+    cause: str
+    load: Floats
+    begins: int
+    ends: int
+    _counts: dict[float, Offsets] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.unknown_count = running_count(np.isnan(self.load).any(axis=0))
+
+    def breach_count(self, alpha: float) -> Offsets:
+        if alpha not in self._counts:
+            self._counts[alpha] = running_count((self.load > alpha * AT_THE_LIMIT).T)
+        return self._counts[alpha]
+
+
+class Windows:
+    """One operation against one set of scenarios.
+
+    `starts` are hours after the issue: a trip from S that lasts D covers the labels S+1 to S+D. `extra` lengthens
+    its longest step. A delay can come at any point, so each step's limits must also hold for the contingency after it.
+    """
+
+    def __init__(self, scenarios: Scenarios, operation: Operation, site: Site) -> None:
+        self.scenarios, self.operation = scenarios, operation
+        self.last_start = scenarios.hours - operation.window_hours
+        durations = [step.duration_hours for step in operation.steps] or [operation.trip_hours]
+        edges = np.cumsum([0, *durations]).tolist()
+        self._stretches_at = edges[int(np.argmax(durations)) + 1]
+        spans = [(0, operation.trip_hours), *pairwise(edges)]
+        self._checks = [
+            _Check(cause, load, *span)
+            for limits, span in zip(operation.all_limits, spans, strict=False)
+            for cause, load in loads(limits, scenarios, site).items()
+        ]
+
+    def _span(self, check: _Check, starts: Offsets, extra: Offsets | int) -> tuple[Offsets, Offsets]:
+        begins, ends = (starts + edge + extra * (edge >= self._stretches_at) for edge in (check.begins, check.ends))
+        return begins, ends + self.operation.contingency_hours
+
+    def _alpha_rows(self, starts: Offsets, extra: Offsets | int) -> Offsets:
+        """The row for each trip, by the hours from issue to the end of its window."""
+        leads = [row.lead_hours for row in self.operation.alpha]
+        return np.searchsorted(leads, starts + extra + self.operation.window_hours)
+
+    def breaches(self, starts: Offsets, extra: Offsets | int = 0) -> dict[str, Flags]:
+        """By cause: starts by scenarios, true where that limit is known to be broken."""
+        table, rows = self.operation.alpha, self._alpha_rows(starts, extra)
+        found: dict[str, Flags] = {}
+        for check in self._checks:
+            begins, ends = self._span(check, starts, extra)
+            factors = [{WAVES: row.waves, WIND: row.wind, GUSTS: row.wind}.get(check.cause, 1) for row in table]
+            alphas = np.array(factors or [1.0]).take(rows, mode="clip")
+            broken = np.zeros((len(starts), len(check.load)), bool)
+            for alpha in set(alphas.tolist()):
+                count, these = check.breach_count(alpha), alphas == alpha
+                broken[these] = count[ends[these]] > count[begins[these]]
+            found[check.cause] = broken | found.get(check.cause, False)
+        return found
+
+    def unknowns(self, starts: Offsets, extra: Offsets | int = 0) -> dict[str, Flags]:
+        """By cause: the starts at which some hour of that limit cannot be assessed."""
+        found: dict[str, Flags] = {}
+        for check in self._checks:
+            begins, ends = self._span(check, starts, extra)
+            found[check.cause] = (check.unknown_count[ends] > check.unknown_count[begins]) | found.get(
+                check.cause, False
+            )
+        if self.operation.alpha:
+            found[ALPHA] = self._alpha_rows(starts, extra) == len(self.operation.alpha)
+        return found
+
+    def unbroken(self, starts: Offsets, extra: Offsets | int = 0) -> Flags:
+        """Starts by scenarios: no limit is known to be broken."""
+        return ~np.any(np.broadcast_arrays(*self.breaches(starts, extra).values()), axis=0)
+
+    def known(self, starts: Offsets, extra: Offsets | int = 0) -> Flags:
+        return ~np.any(list(self.unknowns(starts, extra).values()), axis=0)
+
+    def probability(self, starts: Offsets, extra: Offsets | int = 0) -> Floats:
+        """The share of scenarios in which the whole trip holds; NaN where a limit cannot be assessed."""
+        return np.where(self.known(starts, extra), self.unbroken(starts, extra).mean(axis=1), np.nan)
+
+    def limited_by(self, start: int, extra: int = 0) -> str | None:
+        """The limit that is broken in the most scenarios."""
+        shares = {cause: broken.mean() for cause, broken in self.breaches(np.array([start]), extra).items()}
+        return max(shares, key=lambda cause: shares[cause]) if any(shares.values()) else None
+
+    def why_unknown(self, starts: Offsets) -> np.ndarray:
+        """For each start a sentence, or None if it can be assessed."""
+        reasons = np.full(len(starts), None, object)
+        for cause, unknown in reversed(self.unknowns(starts).items()):
+            reasons[unknown] = (
+                "It ends beyond the alpha table." if cause == ALPHA else f"There is no forecast of {cause}."
+            )
+        return reasons
