@@ -1,0 +1,78 @@
+"""A vector autoregression, fitted by ridge regression to series with holes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ops_core.imputation.gaps import Mask, fillable
+from ops_core.variables import Floats
+
+LAGS = 3
+SLOW_HOURS = 12  # memory of the running mean that stands for all longer lags
+RIDGE_HOURS = 10  # the weight of the prior, a random walk
+HALF_LIFE_HOURS = 120 * 24  # recent weeks are of the same season and the same sensors
+MAX_ROOT = 0.995
+BRIDGED_HOURS = 5  # six-hourly stations can still be learnt from
+
+_NOISE = np.random.default_rng(0).standard_normal(10_007)
+
+
+@dataclass(frozen=True)
+class Autoregression:
+    """The state is every series at each lag, then every series' running mean."""
+
+    transition: Floats
+    selection: Floats  # how each series' innovation enters the state
+    innovation_covariance: Floats
+
+
+def bridged(values: Floats, first_hour: int) -> Floats:
+    """Cross short gaps by a Brownian bridge: a bare line would teach the model that weather is smooth.
+
+    The noise depends on the hour alone, so the same data always gives the same model.
+    """
+    hours = np.flatnonzero(fillable(values, BRIDGED_HOURS))
+    if not len(hours):
+        return values
+    known = np.flatnonzero(np.isfinite(values))
+    steps = np.diff(known)
+    hourly_change = np.sqrt(np.mean((np.diff(values[known]) ** 2 / steps)[steps <= BRIDGED_HOURS + 1]))
+    walk = hourly_change * np.cumsum(_NOISE[(first_hour + np.arange(len(values))) % len(_NOISE)])
+    result = values.copy()
+    result[hours] = walk[hours] + np.interp(hours, known, (values - walk)[known])
+    return result
+
+
+def learnable(present: Mask) -> Mask:
+    """The hours that are present together with all their lags."""
+    return np.convolve(present, np.ones(LAGS + 1))[: len(present)] > LAGS
+
+
+def fit_autoregression(series: Floats) -> Autoregression:
+    """`series` is hours by series, each centred on zero."""
+    count = series.shape[1]
+    slow = pd.DataFrame(series).ewm(alpha=1 / SLOW_HOURS, adjust=False).mean().to_numpy()
+    hours = np.flatnonzero(learnable(np.isfinite(series).all(axis=1)))
+    states = np.hstack([*(series[hours - lag] for lag in range(1, LAGS + 1)), slow[hours - 1]])
+
+    # Regress on the level and on differences, which are far less collinear than the lags themselves.
+    contrasts = np.eye(LAGS + 1, k=1) - np.eye(LAGS + 1)
+    contrasts[:, 0], contrasts[:, -1] = np.eye(LAGS + 1)[-1], np.eye(LAGS + 1)[0] - np.eye(LAGS + 1)[-1]
+    contrasts = np.kron(contrasts, np.eye(count))
+    weights = 0.5 ** ((hours[-1] - hours) / HALF_LIFE_HOURS)
+    inputs = np.sqrt(weights)[:, None] * (states @ contrasts)
+    changes = np.sqrt(weights)[:, None] * (series[hours] - series[hours - 1])
+    products = inputs.T @ inputs
+    penalty = np.diag(RIDGE_HOURS * np.diag(products) / weights.sum() + 1e-9)
+    coefficients = np.linalg.solve(products + penalty, inputs.T @ changes)
+    errors = changes - inputs @ coefficients
+
+    selection = np.kron(np.array([[1, *[0] * (LAGS - 1), 1 / SLOW_HOURS]]).T, np.eye(count))
+    carried = np.eye(LAGS + 1, k=-1)
+    carried[-1] = np.eye(LAGS + 1)[-1] * (1 - 1 / SLOW_HOURS)
+    transition = np.kron(carried, np.eye(count)) + selection @ (
+        (contrasts @ coefficients).T + np.eye(count, len(contrasts))
+    )
+    transition *= min(1, MAX_ROOT / np.abs(np.linalg.eigvals(transition)).max())
+    return Autoregression(transition, selection, errors.T @ errors / max(weights.sum() - len(contrasts), 1))

@@ -1,0 +1,105 @@
+"""The two-sided fill of a site's record.
+
+Time is cut into fixed blocks. The gaps that end in a block are filled from that block, a day after it and a year
+before it, and from nothing else. So a night's work is bounded, and the order in which data arrives does not matter.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ops_core.clock import HOUR
+from ops_core.config.methods import Filling, FillMethod
+from ops_core.config.sites import SitePlan
+from ops_core.guidance.runs import Runs
+from ops_core.imputation.gaps import CONTEXT_HOURS, Estimate, Stretch, anchors, fillable
+from ops_core.imputation.line import fill_by_line
+from ops_core.observations.record import Record
+from ops_core.variables import FORECAST_VARIABLES, Floats
+
+BLOCK_HOURS = 28 * 24
+HISTORY_HOURS = 12 * BLOCK_HOURS
+RELATED_VARIABLES = (*FORECAST_VARIABLES, "wind_gust", "mean_period", "peak_period", "pressure")
+COLUMNS = ["time", "variable", "value", "status", "method", "lower", "upper"]
+
+_ORIGIN = pd.Timestamp(0, tz="UTC")
+
+Method = Callable[[Stretch], Estimate | None]  # None where there is too little to learn from
+
+
+def refill_span(first_change: pd.Timestamp, plan: SitePlan) -> tuple[pd.Timestamp, pd.Timestamp]:
+    """From when the record and guidance are needed, and from when the rows are rewritten."""
+    block_start = (first_change - CONTEXT_HOURS * HOUR).floor(f"{BLOCK_HOURS}h")
+    since = block_start - plan.filling.max_gap_hours * HOUR
+    return since.floor(f"{BLOCK_HOURS}h") - HISTORY_HOURS * HOUR, since
+
+
+def fill_gaps(
+    record: Record, guidance: Sequence[Runs], plan: SitePlan, since: pd.Timestamp | None = None
+) -> pd.DataFrame:
+    """One row for each hour of wind speed and wave height, and for each measured hour of the other variables."""
+    tables = []
+    for variable, measured in record.own.items():
+        if variable in plan.site.measured_by:
+            related = related_series(record, guidance, variable)
+            table = fill_series(measured, related, plan.filling, since)
+        else:
+            table = _unfilled(measured.loc[since:].dropna())
+        tables.append(table.assign(variable=variable).rename_axis("time").reset_index())
+    return pd.concat(tables, ignore_index=True)[COLUMNS]
+
+
+def related_series(record: Record, guidance: Sequence[Runs], variable: str) -> Floats:
+    """Hours by series: whatever may say something of this variable. Scale and bias do not matter."""
+    hours = record.own.index
+    columns = [record.own[name] for name in RELATED_VARIABLES if name != variable and name in record.own]
+    columns += [neighbour[name] for neighbour in record.neighbours.values() for name in neighbour]
+    for runs in guidance:
+        columns += [runs.said(name, hours, np.array([0]))[:, 0] for name in FORECAST_VARIABLES if name in runs.by_lead]
+    return np.column_stack([np.empty((len(hours), 0)), *columns])
+
+
+def fill_series(
+    measured: pd.Series, related: Floats, settings: Filling, since: pd.Timestamp | None = None
+) -> pd.DataFrame:
+    """Value, status, method and band of one hourly series."""
+    table, target = _unfilled(measured), measured.to_numpy(float)
+    gaps = fillable(target, settings.max_gap_hours)
+    if gaps.any():
+        hours = np.asarray((measured.index - _ORIGIN) // HOUR)
+        blocks = np.where(gaps, hours[anchors(target)[1] - 1] // BLOCK_HOURS, np.nan)
+        due = gaps if since is None else gaps & (measured.index >= since)
+        filled, methods = np.full((3, len(target)), np.nan), np.full(len(target), None)
+        for block in np.unique(blocks[due]).astype(int):
+            start = block * BLOCK_HOURS - hours[0]
+            span = slice(max(start - HISTORY_HOURS, 0), start + BLOCK_HOURS + CONTEXT_HOURS)
+            wanted = blocks == block
+            stretch = Stretch(hours[span.start], target[span].clip(0), related[span].clip(0), wanted[span])
+            methods[wanted], filled[:, wanted] = _estimate(stretch, settings.method)
+        table.loc[due, ["value", "lower", "upper"]] = filled[:, due].T.round(3)
+        table.loc[due, "status"], table.loc[due, "method"] = "imputed", methods[due]
+    return table.loc[since:]
+
+
+def _unfilled(measured: pd.Series) -> pd.DataFrame:
+    status = np.where(measured.isna(), "missing", "observed")
+    columns = {"value": measured.astype(float), "status": status, "method": None, "lower": np.nan, "upper": np.nan}
+    return pd.DataFrame(columns, index=measured.index).astype({"status": "str", "method": "str"})
+
+
+def _estimate(stretch: Stretch, method: FillMethod) -> tuple[FillMethod, Estimate]:
+    estimate = _load(method)(stretch)
+    if estimate is None or not np.isfinite(estimate).all():
+        method, estimate = "line", fill_by_line(stretch)
+    value = estimate.value.clip(0)
+    return method, Estimate(value, np.minimum(estimate.lower, value), np.maximum(estimate.upper, value))
+
+
+def _load(method: FillMethod) -> Method:
+    """Each method's library takes seconds to import, and a night without gaps needs none."""
+    if method == "smoother":
+        from ops_core.imputation.smoother import fill_by_smoother
+
+        return fill_by_smoother
+    return fill_by_line

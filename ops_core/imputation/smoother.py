@@ -1,0 +1,72 @@
+"""The default: a Kalman smoother over the target and the series that move with it."""
+
+import numpy as np
+from statsmodels.tsa.statespace.kalman_smoother import SMOOTHER_STATE, SMOOTHER_STATE_COV, KalmanSmoother
+
+from ops_core.imputation.autoregression import Autoregression, bridged, fit_autoregression, learnable
+from ops_core.imputation.gaps import Estimate, Stretch, around, from_roots
+from ops_core.variables import Floats
+
+MIN_HOURS = 7 * 24  # to learn from; with fewer, a line is safer
+MAX_RELATED = 6
+MIN_CORRELATION = 0.2
+SEASON_HOURS = 60 * 24  # the mean that a long gap relaxes to is taken over so many hours
+
+
+def fill_by_smoother(stretch: Stretch) -> Estimate | None:
+    roots = np.sqrt(np.column_stack([stretch.target, stretch.related]))
+    near = around(stretch.wanted)
+    chosen, learnt = _choose(roots, near, stretch.first_hour)
+    if not chosen:
+        return None
+    together = learnt[np.isfinite(learnt).all(axis=1)]
+    mean, scale = together[-SEASON_HOURS:].mean(axis=0), together.std(axis=0) + 1e-6
+    model = fit_autoregression((learnt - mean) / scale)
+    level, variance = _smooth(model, (roots[near][:, chosen] - mean) / scale)
+    wanted = stretch.wanted[near]
+    return from_roots(mean[0] + scale[0] * level[wanted], scale[0] ** 2 * variance[wanted])
+
+
+def _choose(roots: Floats, near: np.ndarray, first_hour: int) -> tuple[list[int], Floats]:
+    """The target, then the series that are alive near its gaps and change as it does, the closest first."""
+    target = bridged(roots[:, 0], first_hour)
+    present = np.isfinite(target)
+    if learnable(present).sum() < MIN_HOURS:
+        return [], target
+    alive = [column for column in range(1, roots.shape[1]) if np.isfinite(roots[near, column]).any()]
+    series = {column: bridged(roots[:, column], first_hour) for column in alive}
+    closeness = {column: _closeness(target, series[column]) for column in alive}
+    chosen = {0: target}
+    for column in sorted(alive, key=lambda column: -closeness[column]):
+        shared = present & np.isfinite(series[column])
+        if closeness[column] >= MIN_CORRELATION and len(chosen) <= MAX_RELATED and learnable(shared).sum() >= MIN_HOURS:
+            chosen[column], present = series[column], shared
+    return list(chosen), np.column_stack(list(chosen.values()))
+
+
+def _closeness(target: Floats, other: Floats) -> float:
+    """The correlation of half-day changes, which a shared season or trend cannot fake."""
+    ours, theirs = target[12:] - target[:-12], other[12:] - other[:-12]
+    both = np.isfinite(ours + theirs)
+    ours, theirs = ours[both], theirs[both]
+    return abs(ours @ theirs) / (np.sqrt((ours @ ours) * (theirs @ theirs)) + 1e-12)
+
+
+def _smooth(model: Autoregression, series: Floats) -> tuple[Floats, Floats]:
+    """The mean and the variance of the first series at each hour, given every series at all hours."""
+    states, count = model.selection.shape
+    smoother = KalmanSmoother(
+        count,
+        states,
+        count,
+        design=np.eye(count, states),
+        obs_cov=1e-6 * np.eye(count),
+        transition=model.transition,
+        selection=model.selection,
+        state_cov=model.innovation_covariance,
+        tolerance=0,
+    )
+    smoother.bind(np.ascontiguousarray(series))
+    smoother.initialize_known(np.zeros(states), np.eye(states))
+    result = smoother.smooth(SMOOTHER_STATE | SMOOTHER_STATE_COV, update_filter=False)
+    return result.smoothed_state[0], result.smoothed_state_cov[0, 0].clip(0)
