@@ -39,7 +39,7 @@ class Runs:
             if (given := near & np.isfinite(values)).any():
                 table = np.full((len(self.published), MAX_LEAD_HOURS), np.nan, np.float32)
                 table[run[given], lead[given]] = values[given]
-                arrays[variable] = _bridged(table, circular=variable.endswith("direction"))
+                arrays[variable] = bridged(table, MAX_STEP_HOURS, circular=variable.endswith("direction"))
         return arrays
 
     def newest(self, variable: str, times: pd.DatetimeIndex, min_age: pd.Timedelta = 0 * HOUR) -> NDArray[np.intp]:
@@ -77,8 +77,8 @@ def _seconds(times: pd.Series | pd.Index) -> NDArray[np.int64]:
     return pd.DatetimeIndex(times).as_unit("s").asi8
 
 
-def _bridged(table: Floats, circular: bool) -> Floats:
-    """Join each run's steps by straight lines; directions go the short way round."""
+def bridged(table: Floats, max_step_hours: int, circular: bool = False) -> Floats:
+    """Join the values in each row by straight lines; directions go the short way round."""
     columns = np.arange(table.shape[1])
     given = np.isfinite(table)
     before = np.maximum.accumulate(np.where(given, columns, 0), axis=1)
@@ -86,4 +86,4 @@ def _bridged(table: Floats, circular: bool) -> Floats:
     start, end = (np.take_along_axis(table, index, axis=1) for index in (before, after))
     change = (end - start + 180) % 360 - 180 if circular else end - start
     line = start + change * (columns - before) / np.maximum(after - before, 1)
-    return np.where(after - before <= MAX_STEP_HOURS, line % 360 if circular else line, np.nan).astype(np.float32)
+    return np.where(after - before <= max_step_hours, line % 360 if circular else line, np.nan).astype(np.float32)

@@ -1,0 +1,218 @@
+"""Weigh a site's own forecast and its guidance by lead, and size the band by the errors of past nights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ops_core.forecasting.advice import INNER, MARGIN, Advice
+from ops_core.forecasting.regression import NEARBY, Pairs, Predictor
+from ops_core.forecasting.scale import LEADS, MEDIAN, NORMAL_DECILES, Scale, spread_of
+from ops_core.variables import DECILE_LEVELS, HORIZON_HOURS, Floats
+
+PRIOR_CASES = 12  # the stated errors count as this many nights of measured ones
+USEFUL = 0.97  # a forecast has skill while its error is under this share of climatology's
+BAND_LEADS = np.array([0, 3, 9, 24, 48, 84, 126, HORIZON_HOURS])
+
+
+@dataclass(frozen=True)
+class Nights:
+    """One variable on the forecasting scale, issues by leads. The last issue is tonight's."""
+
+    own: Floats  # deciles from the site's record
+    usual: Floats  # the climatology's median
+    usual_spread: Floats  # tonight's, by lead
+    measured: Floats  # what then happened; NaN where it was not measured or is still to come
+    before: Floats  # issues by the MARGIN hours up to each issue, as blind as tonight
+    seasons: Floats  # issues by two
+    fresh: np.ndarray  # the issues whose latest measurement was about as recent as tonight's
+
+
+@dataclass(frozen=True)
+class Consensus:
+    """The feeds' weighted mean, each less its own bias."""
+
+    pull: Floats  # its departure from the site's own median, fading beyond the ends of the runs
+    level: Floats  # issues by WIDE_LEADS
+    dissent: list[Floats]  # each feed's departure from it
+    change: Floats  # since the runs of a day earlier
+    given: np.ndarray  # where any feed spoke
+    presence: Floats  # by lead: 1 within a run, fading beyond it
+    error: Floats  # by lead: its stated error, as a share of the site's climatological spread
+
+
+@dataclass(frozen=True)
+class Blend:
+    deciles: Floats  # tonight's, leads by deciles
+    surprises: Floats  # past errors in units of their forecast spread, issues by leads
+    skill_hours: int
+    cases: int  # past nights that the first day's weights rest on
+
+
+def stated_error(hours_since_issue: Floats) -> Floats:
+    """A global model's error at a point, as a share of the climatological spread, before any is measured."""
+    return 0.45 + 0.6 * (hours_since_issue / HORIZON_HOURS) ** 1.5
+
+
+def consensus(nights: Nights, advice: Sequence[Advice], ages_hours: Sequence[float], scale: Scale) -> Consensus:
+    median = nights.own[..., MEDIAN]
+    pulls, levels, changes, weights, presences, errors = [], [], [], [], [], []
+    for one, age in zip(advice, ages_hours, strict=True):
+        spoken = one.silence_hours[INNER] == 0
+        miss = (nights.measured - one.values[:, INNER])[:, spoken]
+        paired = np.isfinite(miss)
+        nights_paired = paired.any(axis=1).sum()
+        bias = np.nansum(miss) / max(paired.sum(), 1) * nights_paired / (nights_paired + 2)
+        level = one.values + np.float32(bias)
+        presence = np.exp(-one.silence_hours / (scale.memory_hours / 2)).astype("f4")
+        error = stated_error(age + one.nearest[INNER].clip(0)).astype("f4")
+        anchor = one.nearest[INNER].clip(1, HORIZON_HOURS) - 1
+        fading = np.exp(-one.silence_hours[INNER] / scale.memory_hours).astype("f4")
+        pulls.append(np.nan_to_num(level[:, INNER] - median[:, anchor]) * fading)
+        levels.append(np.nan_to_num(level))
+        changes.append(np.nan_to_num(one.values - one.earlier)[:, INNER] * fading)
+        weights.append(np.isfinite(level) * (presence / np.pad(error, MARGIN, mode="edge") ** 2))
+        presences.append(fading)
+        errors.append(error)
+    total = sum(weights)
+    shares = [weight / np.maximum(total, 1e-30) for weight in weights]
+
+    def mean(values: Sequence[Floats], leads: slice = INNER) -> Floats:
+        return sum(share[:, leads] * one for share, one in zip(shares, values, strict=True))
+
+    pull = mean(pulls)
+    return Consensus(
+        pull=pull,
+        level=mean(levels, slice(None)),
+        dissent=[
+            (one - pull) * np.minimum(share[:, INNER] * len(shares), 1)
+            for one, share in zip(pulls, shares, strict=True)
+        ],
+        change=mean(changes),
+        given=total > 0,
+        presence=mean(presences)[-1],
+        error=mean(errors)[-1],
+    )
+
+
+def blend(nights: Nights, guide: Consensus | None, other: Consensus | None) -> Blend:
+    """`other` is the consensus on the site's other variable: wind raises waves, and waves betray wind."""
+    median, own_spread = nights.own[..., MEDIAN], np.maximum(spread_of(nights.own), 0.01)
+    known = np.isfinite(nights.measured) & nights.fresh[:, None]
+    pairs = Pairs(known & guide.given[:, INNER] if guide else known)
+    own_size = pairs.mean(own_spread, own_spread[-1], 1)
+
+    # The prior: weights by the inverse of each side's error variance.
+    centre, prior_error = median, own_size
+    predictors = [Predictor(1.0, 0.03 if guide else 0.005), Predictor(nights.usual - median, 0.15 if guide else 0.05)]
+    if guide:
+        guide_error = guide.error * nights.usual_spread
+        trust = own_size**2 / (own_size**2 + guide_error**2)
+        centre = median + trust * guide.pull
+        prior_error = own_size * np.sqrt(1 - 0.85 * trust * guide.presence**2)
+        predictors += _guidance_predictors(nights, guide)
+    if other:
+        predictors += [Predictor(other.pull, 0.15), Predictor(_shifted(other.pull, -6), 0.15)]
+    correction, optimism = pairs.regress(nights.measured - centre, predictors, prior_error)
+    centre = centre + correction
+
+    errors = (nights.measured - centre) * optimism
+    typical = pairs.mean(np.abs(errors) * np.float32(np.sqrt(np.pi / 2)), prior_error, PRIOR_CASES)
+    # The share of the error that is still the site's own keeps the network's view of its size and skew.
+    own_share = np.float32(1) if guide is None else ((typical / own_size) ** 2).clip(0, 1)
+    spread = typical * (1 + own_share * (own_spread / own_size - 1))
+    if guide:
+        spread = spread * _difficulty(
+            pairs, np.abs(errors) / spread, guide, centre - nights.usual, own_spread / own_size
+        )
+    surprises = np.where(pairs.known, errors / spread, np.nan)
+    shape = _calibrated_shape(nights.own, own_spread, own_share, surprises, pairs.cases)
+
+    usual_error = pairs.mean(np.abs(nights.measured - nights.usual) * 1.25, nights.usual_spread, PRIOR_CASES)
+    lost = np.flatnonzero(NEARBY @ (typical / usual_error) > USEFUL)
+    return Blend(
+        deciles=np.sort(centre[-1, :, None] + spread[-1, :, None] * shape, axis=1),
+        surprises=surprises,
+        skill_hours=int(lost[0]) if len(lost) else HORIZON_HOURS,
+        cases=round(pairs.cases[:24].max()),
+    )
+
+
+def _guidance_predictors(nights: Nights, guide: Consensus) -> list[Predictor]:
+    level, here = guide.level, guide.level[:, INNER]
+    spoke = guide.given[:, INNER] * guide.presence
+
+    def around(hours: int) -> Floats:
+        there = slice(MARGIN + hours, MARGIN + hours + HORIZON_HOURS)
+        return (level[:, there] - here) * spoke * guide.given[:, there]
+
+    missed = np.where(guide.given[:, :MARGIN], nights.before - level[:, :MARGIN], np.nan)
+    first_day = np.where(guide.given[:, INNER][:, :24], nights.measured[:, :24] - here[:, :24], np.nan)
+    anomaly = (here - nights.usual) * spoke
+    return [
+        Predictor(guide.pull, 0.3),
+        *(Predictor(around(hours), 0.2) for hours in (-9, -3, 3, 9)),  # timing errors
+        *(Predictor(one, 0.3) for one in guide.dissent if len(guide.dissent) > 1),
+        Predictor(guide.change, 0.2),
+        Predictor(_row_mean(missed[:, -3:]), 0.2),
+        Predictor(_row_mean(missed), 0.2),
+        *(Predictor(_recent(first_day, days), 0.3) for days in (3, 20)),
+        Predictor(anomaly**2, 0.1),
+        *(Predictor(nights.seasons[:, [column]] * spoke, 0.015) for column in (0, 1)),
+    ]
+
+
+def _difficulty(pairs: Pairs, misses: Floats, guide: Consensus, anomaly: Floats, own_spread: Floats) -> Floats:
+    """A factor on the spread: larger when models disagree, change their minds, or foresee a quick change."""
+    level = guide.level
+    slope = np.abs(level[:, MARGIN + 4 : 4 - MARGIN] - level[:, MARGIN - 4 : -4 - MARGIN]).clip(0, 0.6)
+    signs = [
+        sum(np.abs(one) for one in guide.dissent),
+        np.abs(guide.change),
+        slope,
+        np.abs(guide.pull),
+        anomaly,
+        own_spread,
+    ]
+    centred = [sign - pairs.mean(sign, sign[-1], 1) for sign in signs]
+    predictors = [Predictor(sign / np.sqrt(pairs.mean(sign**2) + 1e-4), 0.08) for sign in centred]
+    relative = misses / np.maximum(pairs.mean(misses), 0.1) - 1
+    return (1 + pairs.regress(relative, predictors, np.full(HORIZON_HOURS, 0.6))[0]).clip(0.55, 2.5)
+
+
+def _calibrated_shape(own: Floats, own_spread: Floats, own_share: Floats, surprises: Floats, cases: Floats) -> Floats:
+    """Tonight's deciles in units of the spread, each moved until it held its share of past measurements."""
+    share = np.broadcast_to(own_share, HORIZON_HOURS)[:, None]
+
+    def shape(issues: np.ndarray | int, leads: np.ndarray) -> Floats:
+        deciles = own[issues, leads]
+        skewed = (deciles - deciles[:, MEDIAN, None]) / own_spread[issues, leads][:, None]
+        return share[leads] * skewed + (1 - share[leads]) * NORMAL_DECILES
+
+    moves = []
+    for first, last in zip(BAND_LEADS[:-1], BAND_LEADS[1:], strict=True):
+        issues, leads = np.nonzero(np.isfinite(surprises[:, first:last]))
+        thin = slice(None, None, len(issues) // 3000 + 1)
+        issues, leads = issues[thin], leads[thin] + first
+        beyond = np.sort(surprises[issues, leads][:, None] - shape(issues, leads), axis=0)
+        ranks = (DECILE_LEVELS * len(issues)).astype(int)
+        moves.append(beyond[ranks, np.arange(len(ranks))] if len(issues) else np.zeros(len(ranks)))
+    middles = (BAND_LEADS[:-1] + BAND_LEADS[1:] + 1) / 2
+    move = np.column_stack([np.interp(LEADS, middles, column) for column in np.transpose(moves)])
+    return shape(-1, LEADS - 1) + move * (cases / (cases + 100))[:, None]
+
+
+def _shifted(values: Floats, hours: int) -> Floats:
+    return values[:, (LEADS - 1 + hours).clip(0, HORIZON_HOURS - 1)]
+
+
+def _row_mean(values: Floats) -> Floats:
+    return np.nansum(values, axis=1, keepdims=True) / np.maximum(np.isfinite(values).sum(axis=1, keepdims=True), 1)
+
+
+def _recent(first_day_misses: Floats, days: int) -> Floats:
+    """The guidance's mean miss over the nights before each issue."""
+    kernel = np.exp(-np.arange(4 * days) / days)
+    misses, seen = _row_mean(first_day_misses)[:, 0], np.isfinite(first_day_misses).any(axis=1)
+    total, weight = (np.convolve(np.append(0, one[:-1]), kernel)[: len(one)] for one in (misses, seen))
+    return (total / (weight + 1))[:, None]

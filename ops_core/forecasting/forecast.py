@@ -1,0 +1,118 @@
+"""Tonight's forecast: the site's own, blended with guidance, calibrated on past nights, drawn as scenarios."""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ops_core.clock import DAY, HOUR
+from ops_core.config.sites import SitePlan
+from ops_core.forecasting.advice import INNER, MARGIN, Advice, gather
+from ops_core.forecasting.blend import Blend, Nights, blend, consensus
+from ops_core.forecasting.climatology import cycles
+from ops_core.forecasting.history import History
+from ops_core.forecasting.learning import NETWORK_DAYS, hindcast, unfit, untrained
+from ops_core.forecasting.model import Model
+from ops_core.forecasting.sampling import draw
+from ops_core.forecasting.scale import LEADS, MEDIAN, SCALES, spread_of
+from ops_core.forecasting.scenarios import Forecast, RunUsed, Scenarios
+from ops_core.guidance.fields import hourly_fields
+from ops_core.guidance.runs import Runs
+from ops_core.observations.record import Record
+from ops_core.variables import HORIZON_HOURS, WAVE_HEIGHT, WIND_SPEED, Floats
+
+PAST_NIGHTS = 730
+LOOKBACK = (PAST_NIGHTS + 12) * DAY
+DEAD_HOURS = 48  # an older measurement says next to nothing about the coming hours
+SETTLED_NIGHTS = 30
+WORDS = {WIND_SPEED: "wind", WAVE_HEIGHT: "wave"}
+
+
+def forecast(
+    model: Model | None, record: Record, guidance: Sequence[Runs], plan: SitePlan, as_of: pd.Timestamp
+) -> Forecast:
+    record = record.between(as_of - LOOKBACK, as_of)
+    if model is None or model.as_of > as_of or unfit(model, record, plan):
+        model = untrained(record, plan, as_of)
+    grid = pd.date_range(as_of - LOOKBACK, as_of, freq="h")
+    history = History(record, grid, model.climatologies, model.scaling)
+    first = record.own.index[0] if len(record.own) else as_of
+    issues = len(grid) - 1 - 24 * np.arange(min(PAST_NIGHTS, (as_of - first).days), -1, -1)
+    blind = history.ages(issues[-1])
+    own = hindcast(model, history, issues, blind)
+
+    age_hours = dict(zip(history.variables, blind, strict=False))
+    nights = {name: _nights(history, name, own[name], issues, blind) for name in own}
+    advice = {name: gather(guidance, name, grid[issues], plan.wind_height_m) for name in own}
+    guides = {
+        name: consensus(nights[name], feeds, [(as_of - one.issued_at) / HOUR for one in feeds], SCALES[name])
+        for name, feeds in advice.items()
+        if feeds
+    }
+    blends = {
+        name: blend(nights[name], guides.get(name), next((guides[other] for other in guides if other != name), None))
+        for name in own
+        if name in guides or age_hours[name] <= DEAD_HOURS
+    }
+
+    random = np.random.default_rng([zlib.crc32(plan.id.encode()), history.hours[issues[-1]]])
+    trajectories, fields = draw(blends, random), hourly_fields(guidance, as_of)
+    return Forecast(
+        scenarios=Scenarios(as_of, HORIZON_HOURS, trajectories, plan.wind_height_m, fields),
+        skill_hours={name: blends[name].skill_hours if name in blends else 0 for name in own},
+        runs=tuple(
+            RunUsed(one.runs.feed.label, name, one.issued_at, one.runs.feed.credit)
+            for name, feeds in advice.items()
+            for one in feeds
+        ),
+        notes=_notes(model, blends, advice, age_hours),
+        raw_guidance={name: _raw(feeds, name) for name, feeds in advice.items() if feeds},
+        recurrent={name: SCALES[name].back(np.sort(own[name][-1])) for name in own},
+        climatology={name: SCALES[name].back(history.usual[name][-HORIZON_HOURS:]) for name in own},
+    )
+
+
+def _nights(history: History, variable: str, own: Floats, issues: np.ndarray, blind: np.ndarray) -> Nights:
+    measured, usual = history.measured[variable], history.usual[variable]
+    ahead, lags = issues[:, None] + LEADS, np.arange(MARGIN - 1, -1, -1)
+    ages = history.latest(variable, issues, blind)[1]
+    return Nights(
+        own=own,
+        usual=usual[:, MEDIAN][ahead],
+        usual_spread=spread_of(usual[ahead[-1]]),
+        measured=measured[ahead],
+        before=np.where(lags >= ages[-1], measured[issues[:, None] - lags], np.nan),
+        seasons=cycles(history.hours[issues])[:, :2],
+        fresh=np.minimum(ages, DEAD_HOURS) <= ages[-1] + 3,
+    )
+
+
+def _raw(feeds: Sequence[Advice], variable: str) -> Floats:
+    first = feeds[0]
+    return np.where(first.silence_hours == 0, SCALES[variable].back(first.values[-1]), np.nan)[INNER].round(3)
+
+
+def _notes(
+    model: Model, blends: dict[str, Blend], advice: dict[str, list[Advice]], age_hours: dict[str, int]
+) -> tuple[str, ...]:
+    notes = []
+    if model.record_days < NETWORK_DAYS:
+        notes.append(
+            f"The record has only {model.record_days} days of measurements. Until it has {NETWORK_DAYS}, the site's "
+            "own forecast is persistence and climatology, with a wider band."
+        )
+    elif not model.members:
+        notes.append("No trained model is available, so the site's own forecast is persistence and climatology.")
+    for variable, age in age_hours.items():
+        word = WORDS[variable]
+        if variable not in blends:
+            notes.append(f"There is no {word} forecast: no recent measurement, and no guidance.")
+        elif age > DEAD_HOURS:
+            notes.append(f"The {word} forecast is from guidance alone: there is no recent measurement.")
+        if advice[variable] and blends[variable].cases < SETTLED_NIGHTS:
+            notes.append(
+                f"The {word} guidance has been compared with this station on {blends[variable].cases} nights, "
+                "so its error is still partly assumed."
+            )
+    return tuple(notes)

@@ -1,0 +1,110 @@
+"""A record as the forecaster may see it from any past hour: filled forward only, with the age of each value."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ops_core.forecasting.climatology import Climatology, cycles, hour_numbers
+from ops_core.forecasting.scale import MEDIAN, SCALES, spread_of
+from ops_core.observations.record import Record
+from ops_core.variables import HORIZON_HOURS, WAVE_HEIGHT, WIND_SPEED, Floats
+
+LAGS = np.array([36, 24, 18, 12, 9, 6, 4, 3, 2, 1, 0])  # the hours before the issue that the network steps through
+MEAN_HOURS = (72, 240, 960)
+NEVER = -(10**6)  # the position of a measurement that was never made
+FADE_HOURS = 24
+
+
+def channels(record: Record) -> pd.DataFrame:
+    """Everything in a record that may tell of coming weather, in a form that a network can use."""
+    own = record.own
+    found = {name: SCALES[name].forward(own[name]) for name in SCALES if name in own}
+    for speed, direction in ((WIND_SPEED, "wind_direction"), (WAVE_HEIGHT, "wave_direction")):
+        if speed in own and direction in own:
+            angle, size = np.radians(own[direction]), np.sqrt(own[speed].clip(0))
+            found |= {f"{direction}_east": size * np.sin(angle), f"{direction}_north": size * np.cos(angle)}
+    found |= {name: own[name] for name in ("peak_period", "mean_period", "pressure") if name in own}
+    if "wind_gust" in own and WIND_SPEED in own:
+        found["gustiness"] = (own["wind_gust"] + 2) / (own[WIND_SPEED] + 2)
+    if "pressure" in own:
+        found["pressure_tendency"] = own["pressure"].diff(3)
+    if "air_temperature" in own:
+        found["air_warming"] = own["air_temperature"].diff(6)
+        if "sea_temperature" in own:
+            found["air_less_sea"] = own["air_temperature"] - own["sea_temperature"]
+    for station, hours in record.neighbours.items():
+        found |= {f"{station}.{name}": SCALES[name].forward(hours[name]) for name in SCALES if name in hours}
+    return pd.DataFrame(found, index=own.index)
+
+
+def robust_scaling(found: pd.DataFrame) -> dict[str, tuple[float, float]]:
+    """Each channel's median and interquartile range."""
+    low, middle, high = (found.quantile(level) for level in (0.25, 0.5, 0.75))
+    return {name: (float(middle[name]), float(max(high[name] - low[name], 1e-2))) for name in found}
+
+
+class History:
+    """Hours are positions on one grid, which runs on to the horizon of its last hour.
+
+    `blind` gives, for each issue and channel, how many hours before the issue count as not measured. Past issues can
+    so be made as blind as tonight's, and training can practise outages.
+    """
+
+    def __init__(
+        self,
+        record: Record,
+        grid: pd.DatetimeIndex,
+        climatologies: Mapping[str, Climatology],
+        scaling: Mapping[str, Sequence[float]],
+    ) -> None:
+        self.grid = grid
+        self.variables = list(climatologies)
+        self.names = list(dict.fromkeys([*climatologies, *scaling]))
+        self.hours = hour_numbers(grid[:1]) + np.arange(len(grid) + HORIZON_HOURS)
+        self.usual = {name: one.deciles(self.hours) for name, one in climatologies.items()}
+
+        values = np.full((len(self.hours), len(self.names)), np.nan, np.float32)
+        values[: len(grid)] = channels(record).reindex(index=grid, columns=self.names)
+        self.measured = {name: values[:, column].copy() for column, name in enumerate(self.variables)}
+        for column, name in enumerate(self.names):
+            usual = self.usual.get(name)
+            centre, size = scaling[name] if usual is None else (usual[:, MEDIAN], 1.35 * spread_of(usual))
+            values[:, column] = ((values[:, column] - centre) / size).clip(-5, 5)
+        given = np.isfinite(values)
+        self._values = np.nan_to_num(values)
+        self._last = np.maximum.accumulate(np.where(given, np.arange(len(values), dtype="i4")[:, None], NEVER), axis=0)
+        own = slice(len(self.variables))
+        self._sums, self._counts = np.cumsum(self._values[:, own], axis=0, dtype=float), np.cumsum(given[:, own], 0)
+
+    def ages(self, issue: int) -> np.ndarray:
+        """Hours since each channel's last measurement."""
+        return issue - self._last[issue]
+
+    def latest(self, variable: str, issues: np.ndarray, blind: np.ndarray) -> tuple[Floats, np.ndarray]:
+        """The last anomaly known at each issue, in standard deviations, and its age."""
+        column = self.names.index(variable)
+        last = self._last_seen(issues - blind[..., column], column)
+        return 1.35 * self._values[last.clip(0), column] * (last >= 0), issues - last
+
+    def inputs(self, issues: np.ndarray, blind: np.ndarray) -> list[Floats]:
+        """The network's sequence of values and masks, and its context of ages, longer means, season and hour."""
+        own, columns = len(self.variables), np.arange(len(self.names))
+        blind = np.broadcast_to(blind, (len(issues), len(columns)))
+        steps = (issues[:, None] - LAGS)[:, :, None]
+        last = self._last_seen(np.minimum(steps, (issues[:, None] - blind)[:, None, :]), columns)
+        age = (steps - last).astype("f4")
+        values = self._values[last.clip(0), columns] * np.exp(-age / FADE_HOURS)
+        sequence = np.concatenate([values, age[..., :own] == 0], axis=-1, dtype="f4")
+
+        end, means = (issues[:, None] - blind[:, :own]).clip(0), []
+        for hours in MEAN_HOURS:
+            start = np.minimum((issues[:, None] - hours).clip(0), end)
+            total, count = (one[end, columns[:own]] - one[start, columns[:own]] for one in (self._sums, self._counts))
+            means.append(total / (count + hours / 24))
+        staleness = 1 - np.exp(-age[:, -1] / 6)
+        calendar = cycles(self.hours[issues])[:, [0, 1, 4, 5]]
+        return [sequence, np.concatenate([values[:, -1], *means, staleness, calendar], axis=1, dtype="f4")]
+
+    def _last_seen(self, positions: np.ndarray, columns: np.ndarray | int) -> np.ndarray:
+        return np.where(positions >= 0, self._last[positions.clip(0), columns], NEVER)

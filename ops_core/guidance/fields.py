@@ -1,0 +1,35 @@
+"""The hourly fields that only guidance gives."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ops_core.guidance.runs import Runs
+from ops_core.variables import HORIZON_HOURS, WIND_SPEED, Floats
+
+LIGHT_AIR_MS = 2  # ratios of lighter winds are noise
+
+
+def hourly_fields(guidance: Sequence[Runs], as_of: pd.Timestamp) -> dict[str, Floats]:
+    """Each hour from the first feed that has it; visibility from the most pessimistic."""
+    fields: dict[str, Floats] = {}
+    for runs in guidance:
+        for name, values in _fields_of(runs, as_of).items():
+            known = fields.get(name, values)
+            fields[name] = np.fmin(known, values) if name == "visibility" else np.where(np.isnan(known), values, known)
+    return {name: values for name, values in fields.items() if np.isfinite(values).any()}
+
+
+def _fields_of(runs: Runs, as_of: pd.Timestamp) -> dict[str, Floats]:
+    def said(variable: str) -> Floats:
+        return runs.said(variable, pd.DatetimeIndex([as_of]), np.arange(1, HORIZON_HOURS + 1))[0]
+
+    def over_wind(variable: str) -> Floats:
+        return np.maximum(said(variable), LIGHT_AIR_MS) / np.maximum(said(WIND_SPEED), LIGHT_AIR_MS)
+
+    fields = {name: said(name) for name in ("peak_period", "wave_direction", "visibility")}
+    fields["gust_factor"] = over_wind("wind_gust").clip(1.2, 2)
+    if (rise := runs.feed.upper_wind_height_m / runs.feed.wind_height_m) > 1:
+        fields["shear"] = (np.log(over_wind("upper_wind_speed")) / float(np.log(rise))).clip(0, 0.35)
+    return fields
