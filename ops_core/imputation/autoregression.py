@@ -9,7 +9,7 @@ from ops_core.imputation.gaps import Mask, fillable
 from ops_core.variables import Floats
 
 LAGS = 3
-SLOW_HOURS = 12  # memory of the running mean that stands for all longer lags
+SLOW_HOURS = 8  # memory of the running mean that stands for all longer lags
 RIDGE_HOURS = 10  # the weight of the prior, a random walk
 HALF_LIFE_HOURS = 120 * 24  # recent weeks are of the same season and the same sensors
 MAX_ROOT = 0.995

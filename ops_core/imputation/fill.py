@@ -13,7 +13,7 @@ from ops_core.clock import HOUR
 from ops_core.config.methods import Filling, FillMethod
 from ops_core.config.sites import SitePlan
 from ops_core.guidance.runs import Runs
-from ops_core.imputation.gaps import CONTEXT_HOURS, Estimate, Stretch, anchors, fillable
+from ops_core.imputation.gaps import CONTEXT_HOURS, Estimate, Stretch, anchors, evened, fillable
 from ops_core.imputation.line import fill_by_line
 from ops_core.observations.record import Record
 from ops_core.variables import FORECAST_VARIABLES, Floats
@@ -53,17 +53,17 @@ def fill_gaps(
 def related_series(record: Record, guidance: Sequence[Runs], variable: str) -> Floats:
     """Hours by series: whatever may say something of this variable. Scale and bias do not matter."""
     hours = record.own.index
-    columns = [record.own[name] for name in RELATED_VARIABLES if name != variable and name in record.own]
-    columns += [neighbour[name] for neighbour in record.neighbours.values() for name in neighbour]
+    found = [(name, record.own[name]) for name in RELATED_VARIABLES if name != variable and name in record.own]
+    found += [column for neighbour in record.neighbours.values() for column in neighbour.items()]
     for runs in guidance:
-        columns += [runs.said(name, hours, np.array([0]))[:, 0] for name in FORECAST_VARIABLES if name in runs.by_lead]
-    return np.column_stack([np.empty((len(hours), 0)), *columns])
+        found += [(name, runs.said(name, hours, np.array([0]))[:, 0]) for name in FORECAST_VARIABLES]
+    return np.column_stack([np.empty((len(hours), 0)), *(evened(np.asarray(one, float), name) for name, one in found)])
 
 
 def fill_series(
     measured: pd.Series, related: Floats, settings: Filling, since: pd.Timestamp | None = None
 ) -> pd.DataFrame:
-    """Value, status, method and band of one hourly series."""
+    """Value, status, method and band of one hourly series, which is named for its variable."""
     table, target = _unfilled(measured), measured.to_numpy(float)
     gaps = fillable(target, settings.max_gap_hours)
     if gaps.any():
@@ -75,7 +75,7 @@ def fill_series(
             start = block * BLOCK_HOURS - hours[0]
             span = slice(max(start - HISTORY_HOURS, 0), start + BLOCK_HOURS + CONTEXT_HOURS)
             wanted = blocks == block
-            stretch = Stretch(hours[span.start], target[span].clip(0), related[span].clip(0), wanted[span])
+            stretch = Stretch(str(measured.name), hours[span.start], target[span], related[span], wanted[span])
             methods[wanted], filled[:, wanted] = _estimate(stretch, settings.method)
         table.loc[due, ["value", "lower", "upper"]] = filled[:, due].T.round(3)
         table.loc[due, "status"], table.loc[due, "method"] = "imputed", methods[due]

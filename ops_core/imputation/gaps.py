@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ops_core.variables import Floats
+from ops_core.variables import WAVE_HEIGHT, Floats
 
 Mask = NDArray[np.bool_]
 
@@ -18,9 +18,10 @@ CONTEXT_HOURS = 24  # how far beyond a gap a method may look
 class Stretch:
     """Consecutive hours that end with some gaps to fill. What comes before the gaps is there to learn from."""
 
+    variable: str
     first_hour: int  # since 1970
     target: Floats
-    related: Floats  # hours by series: the site's other variables, its neighbours and guidance
+    related: Floats  # hours by series, evened: the site's other variables, its neighbours and guidance
     wanted: Mask
 
 
@@ -50,7 +51,15 @@ def around(wanted: Mask, hours: int = CONTEXT_HOURS) -> Mask:
     return np.convolve(wanted, np.ones(2 * hours + 1))[hours : hours + len(wanted)] > 0
 
 
-def from_roots(mean: Floats, variance: Floats) -> Estimate:
-    """Undo the square root, on which errors are close to normal and no larger in storms than in calms."""
-    mean, reach = mean.clip(0), BAND_DEVIATIONS * np.sqrt(variance)
-    return Estimate(mean**2 + variance, (mean - reach).clip(0) ** 2, (mean + reach) ** 2)
+def evened(values: Floats, variable: str) -> Floats:
+    """On this scale errors are much the same size in storms as in calms."""
+    return np.sqrt(values.clip(0)) if variable == WAVE_HEIGHT else values
+
+
+def from_evened(mean: Floats, variance: Floats, variable: str) -> Estimate:
+    """The mean and the band, in the variable's own unit, of a normal distribution on the evened scale."""
+    reach = BAND_DEVIATIONS * np.sqrt(variance)
+    value, lower, upper = np.clip([mean, mean - reach, mean + reach], 0, None)
+    if variable == WAVE_HEIGHT:
+        return Estimate(value**2 + variance, lower**2, upper**2)
+    return Estimate(value, lower, upper)

@@ -4,7 +4,7 @@ import numpy as np
 from statsmodels.tsa.statespace.kalman_smoother import SMOOTHER_STATE, SMOOTHER_STATE_COV, KalmanSmoother
 
 from ops_core.imputation.autoregression import Autoregression, bridged, fit_autoregression, learnable
-from ops_core.imputation.gaps import Estimate, Stretch, around, from_roots
+from ops_core.imputation.gaps import Estimate, Mask, Stretch, around, evened, from_evened
 from ops_core.variables import Floats
 
 MIN_HOURS = 7 * 24  # to learn from; with fewer, a line is safer
@@ -14,27 +14,27 @@ SEASON_HOURS = 60 * 24  # the mean that a long gap relaxes to is taken over so m
 
 
 def fill_by_smoother(stretch: Stretch) -> Estimate | None:
-    roots = np.sqrt(np.column_stack([stretch.target, stretch.related]))
+    offered = np.column_stack([evened(stretch.target, stretch.variable), stretch.related])
     near = around(stretch.wanted)
-    chosen, learnt = _choose(roots, near, stretch.first_hour)
+    chosen, learnt = _choose(offered, near, stretch.first_hour)
     if not chosen:
         return None
     together = learnt[np.isfinite(learnt).all(axis=1)]
     mean, scale = together[-SEASON_HOURS:].mean(axis=0), together.std(axis=0) + 1e-6
     model = fit_autoregression((learnt - mean) / scale)
-    level, variance = _smooth(model, (roots[near][:, chosen] - mean) / scale)
+    level, variance = _smooth(model, (offered[near][:, chosen] - mean) / scale)
     wanted = stretch.wanted[near]
-    return from_roots(mean[0] + scale[0] * level[wanted], scale[0] ** 2 * variance[wanted])
+    return from_evened(mean[0] + scale[0] * level[wanted], scale[0] ** 2 * variance[wanted], stretch.variable)
 
 
-def _choose(roots: Floats, near: np.ndarray, first_hour: int) -> tuple[list[int], Floats]:
+def _choose(offered: Floats, near: Mask, first_hour: int) -> tuple[list[int], Floats]:
     """The target, then the series that are alive near its gaps and change as it does, the closest first."""
-    target = bridged(roots[:, 0], first_hour)
+    target = bridged(offered[:, 0], first_hour)
     present = np.isfinite(target)
     if learnable(present).sum() < MIN_HOURS:
         return [], target
-    alive = [column for column in range(1, roots.shape[1]) if np.isfinite(roots[near, column]).any()]
-    series = {column: bridged(roots[:, column], first_hour) for column in alive}
+    alive = [column for column in range(1, offered.shape[1]) if np.isfinite(offered[near, column]).any()]
+    series = {column: bridged(offered[:, column], first_hour) for column in alive}
     closeness = {column: _closeness(target, series[column]) for column in alive}
     chosen = {0: target}
     for column in sorted(alive, key=lambda column: -closeness[column]):
