@@ -7,7 +7,7 @@ import re
 import pandas as pd
 
 from ops_core.errors import SourceError
-from ops_core.sources.stamps import credible
+from ops_core.sources.parsing.credible import credible
 
 HEADER = re.compile(r"\s*#?(YY(?:YY)?[ \t]+MM[ \t]+DD[ \t]+hh[ \t][^\r\n]*)")
 OLD_NAMES = {"YYYY": "YY", "WD": "WDIR", "BAR": "PRES"}
