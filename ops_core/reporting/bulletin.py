@@ -1,7 +1,10 @@
 """All that one report says."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cached_property
+from typing import TypeVar
 
 import pandas as pd
 
@@ -9,10 +12,12 @@ from ops_core.access.call import Assessment, Call
 from ops_core.config.operations import Operation
 from ops_core.config.sites import Site, SitePlan
 from ops_core.forecasting.scenarios import Forecast
+from ops_core.reporting.wording import LocalTime, Scale, one_line, scales
 from ops_core.sources.batch import Failure
 from ops_core.verification.track_record import TrackRecord
 
 RECENT = pd.Timedelta(days=30)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -45,3 +50,60 @@ class Bulletin:
     @property
     def issued_at(self) -> pd.Timestamp:
         return self.forecast.scenarios.issued_at
+
+    @cached_property
+    def days(self) -> list[date]:
+        """The local days that have calls, from today."""
+        return sorted({call.day for call in self.assessment.calls})
+
+    @cached_property
+    def calls(self) -> dict[str, list[Call]]:
+        """Each operation's calls, one for each of `days`."""
+        by_day = sorted(self.assessment.calls, key=lambda call: call.day)
+        return {name: [call for call in by_day if call.operation == name] for name in self.plan.operations}
+
+    @cached_property
+    def local(self) -> LocalTime:
+        zone = self.plan.site.timezone
+        return LocalTime(zone, self.days[0] if self.days else self.issued_at.tz_convert(zone).date())
+
+    @cached_property
+    def scales(self) -> dict[str, Scale]:
+        """The variables that the site measures, waves first, in the reader's units."""
+        site = self.plan.site
+        return {variable: scale for variable, scale in scales(site.wind_unit).items() if variable in site.measured_by}
+
+    @cached_property
+    def hours(self) -> dict[str, pd.DataFrame]:
+        """Each variable's value and status by time, over the RECENT span."""
+        rows = self.recent[self.recent.time.between(self.issued_at - RECENT, self.issued_at, inclusive="right")]
+        return {variable: rows[rows.variable == variable].set_index("time").sort_index() for variable in self.scales}
+
+    def title_of(self, operation: str) -> str:
+        return one_line(self.plan.operations[operation].name or operation)
+
+    def limited_to(self, operations: Collection[str]) -> "Bulletin":
+        """The bulletin with no trace of any other operation, so that no part of a report can show one."""
+
+        def kept(by_operation: Mapping[str, T]) -> dict[str, T]:
+            return {name: value for name, value in by_operation.items() if name in operations}
+
+        def kept_calls(calls: tuple[Call, ...]) -> tuple[Call, ...]:
+            return tuple(call for call in calls if call.operation in operations)
+
+        whole, previous = self.assessment, self.previous
+        assessment = replace(
+            whole,
+            windows=whole.windows[whole.windows.operation.isin(list(operations))],
+            calls=kept_calls(whole.calls),
+            station_limits=kept(whole.station_limits),
+        )
+        if previous:
+            previous = replace(previous, calls=kept_calls(previous.calls), operations=kept(previous.operations))
+        return replace(
+            self,
+            plan=replace(self.plan, operations=kept(self.plan.operations)),
+            assessment=assessment,
+            previous=previous,
+            track_record=tuple(record for record in self.track_record if record.operation in operations),
+        )

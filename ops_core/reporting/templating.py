@@ -3,6 +3,7 @@
 import base64
 from functools import cache
 
+import css_inline
 import jinja2
 
 
@@ -20,6 +21,11 @@ def _environment() -> jinja2.Environment:
 
 def render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
+
+
+def render_email(template: str, **values: object) -> str:
+    """With its styles inline, since mail clients drop style sheets. Dark-mode and print rules stay in the head."""
+    return css_inline.inline(render(template, **values), minify_css=True)
 
 
 def data_uri(png: bytes) -> str:

@@ -1,0 +1,136 @@
+"""One site's report, in every form that is mailed, saved or published."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ops_core.reporting import calls, health
+from ops_core.reporting.bulletin import Bulletin
+from ops_core.reporting.changes import Change, Kind, changes
+from ops_core.reporting.credits import Credit, credits_owed
+from ops_core.reporting.forecast_chart import forecast_chart
+from ops_core.reporting.hourly import HourlyTable, hourly_csv, hourly_frame, hourly_table
+from ops_core.reporting.page import Picture, Table
+from ops_core.reporting.subject import labels, preview, subject
+from ops_core.reporting.templating import render, render_email
+from ops_core.reporting.wording import full_day, one_line
+
+MAX_HTML_BYTES = 88_000  # Gmail cuts a message off at about 102 KB, and encoding for mail adds a tenth
+_CHANGES_ON_TOP = 3  # more would push the calls off a phone's first screen
+
+# The sections that an oversized email leaves to its attached copy, in the order that they go.
+_DISPENSABLE = ("hourly", "track record", "further changes", "week")
+
+
+@dataclass(frozen=True)
+class Report:
+    subject: str
+    html: str
+    text: str
+    images: Mapping[str, bytes]  # PNG, by the content id that the HTML refers to
+    csv: str
+    standalone_html: str
+    markdown_grid: str
+    file_stem: str = "report"
+    abridged: bool = False  # the HTML leaves sections out, so the email also carries the standalone copy
+
+
+@dataclass(frozen=True)
+class _View:
+    """All that the templates show, as finished text."""
+
+    subject: str
+    preview: str
+    site: str
+    issued: str
+    expires: str
+    zone: str
+    labels: dict[str, str]
+    alerts: list[str]
+    changes_since: str
+    changes: list[Change]
+    further_changes: list[Change]
+    two_day_headings: list[str]
+    two_days: calls.CallTable
+    whereabouts: str
+    is_far: bool
+    readings: str
+    week_headings: list[tuple[str, int]]
+    week: calls.CallTable
+    chart: Picture
+    hourly: HourlyTable
+    health: dict[str, list[str]]
+    track_record: Table
+    credits: list[Credit]
+    not_assessed: str = "Lightning, tide, currents, icing, and any condition for which an operation sets no limit."
+    last_word: str = "This is planning advice: the vessel’s master decides whether to sail and to transfer."
+
+
+def _changes_since(bulletin: Bulletin, found: list[Change]) -> str:
+    if bulletin.previous is None:
+        return ""
+    same_issue = bulletin.previous.issued_at == bulletin.issued_at
+    last = "the earlier revision" if same_issue else bulletin.local.stamp(bulletin.previous.issued_at)
+    return f"Changed since {last}" if found else f"No call or limit has changed since {last}."
+
+
+def _markdown(text: str) -> str:
+    """Every ASCII punctuation mark may be escaped (CommonMark), so a name cannot become a link, a tag or a column."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+
+
+def _fitted_html(view: _View, chart_source: str) -> tuple[str, bool]:
+    """The fullest email that a client will not cut off, and whether it leaves anything out."""
+    for count in range(len(_DISPENSABLE) + 1):
+        html = render_email("report.html", view=view, chart_source=chart_source, left_out=_DISPENSABLE[:count])
+        if len(html.encode()) <= MAX_HTML_BYTES:
+            break
+    return html, count > 0
+
+
+def render_report(bulletin: Bulletin, operations: Sequence[str] | None = None) -> Report:
+    """The report for a reader of these operations, or of all the site's."""
+    if operations is not None:
+        bulletin = bulletin.limited_to(operations)
+    local, found, hours = bulletin.local, changes(bulletin), hourly_frame(bulletin)
+    issued_at = bulletin.issued_at.tz_convert(local.zone)
+    view = _View(
+        subject=subject(bulletin, window_lost=any(change.kind is Kind.LOST for change in found)),
+        preview=preview(bulletin),
+        site=one_line(bulletin.plan.name),
+        issued=f"{full_day(issued_at)} {issued_at:%Y %H:%M %Z}",
+        expires=local.clock_from(issued_at.date(), bulletin.assessment.expires_at),
+        zone=local.zone,
+        labels=labels(bulletin),
+        alerts=health.alerts(bulletin),
+        changes_since=_changes_since(bulletin, found),
+        changes=found[:_CHANGES_ON_TOP],
+        further_changes=found[_CHANGES_ON_TOP:],
+        two_day_headings=[f"{local.day_name(day).capitalize()}, {full_day(day)}" for day in bulletin.days[:2]],
+        two_days=calls.next_two_days(bulletin),
+        whereabouts=health.whereabouts(bulletin),
+        is_far=health.is_far(bulletin),
+        readings=health.latest_readings(bulletin),
+        week_headings=[(f"{day:%a}", day.day) for day in bulletin.days],
+        week=calls.week(bulletin),
+        chart=forecast_chart(bulletin, hours),
+        hourly=hourly_table(bulletin, hours),
+        health=health.data_health(bulletin),
+        track_record=health.track_record(bulletin),
+        credits=credits_owed(bulletin),
+    )
+    # Clients that thread messages mix up pictures that share an id.
+    content_id = f"chart-{hashlib.sha256(view.chart.png).hexdigest()[:16]}@seawindow"
+    html, abridged = _fitted_html(view, f"cid:{content_id}")
+    return Report(
+        subject=view.subject,
+        html=html,
+        text=render("report.txt", view=view),
+        images={content_id: view.chart.png},
+        csv=hourly_csv(bulletin, hours),
+        standalone_html=render_email("report.html", view=view, chart_source=view.chart.source, left_out=()),
+        markdown_grid=render("grid.md", view=view, escaped=_markdown),
+        file_stem=f"{bulletin.plan.id}-{bulletin.issued_at:%Y%m%dT%H%MZ}-r{bulletin.revision}",
+        abridged=abridged,
+    )
