@@ -3,7 +3,6 @@
 import glob
 import hashlib
 import json
-import os
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -46,7 +45,7 @@ def matching_files(pattern: Path) -> dict[str, Path]:
     """The files by their names below the pattern's fixed folder, so that moving the folder changes nothing."""
     parts = pattern.parts
     fixed = len(list(takewhile(lambda n: Path(*parts[:n]).is_dir(), range(1, len(parts) + 1))))
-    folder, rest = Path(*parts[:fixed]), os.sep.join(parts[fixed:]) or "*"
+    folder, rest = Path(*parts[:fixed]), "/".join(parts[fixed:]) or "*"
     names = [rest] if (folder / rest).is_file() else glob.glob(rest, root_dir=folder, recursive=True)  # noqa: PTH207
     # Excel leaves ~$ beside an open workbook, and transfers have a suffix until they are done.
     names = [name for name in names if not Path(name).name.startswith("~$") and not name.endswith(UNFINISHED)]

@@ -13,7 +13,7 @@ YEAR = 365.25 * DAY
 
 
 def credible(times: pd.DatetimeIndex, origin: str) -> np.ndarray:
-    """False for what a reset clock or a slip of the hand leaves: stamps too old, in the future, or far from all others."""
+    """False for what a reset clock or a slip leaves: stamps too old, in the future, or far from all the others."""
     keep = (times >= EARLIEST) & (times <= clock.now() + DAY)
     if not keep.any():
         if times.notna().any():

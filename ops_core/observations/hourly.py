@@ -1,0 +1,82 @@
+"""From a station's samples to its hours. The hour labelled H is made of the good samples in (H - 1 h, H]."""
+
+import numpy as np
+import pandas as pd
+
+from ops_core.clock import DAY
+from ops_core.config.stations import Station
+from ops_core.observations.quality import Verdict, judge
+from ops_core.variables import FORECAST_VARIABLES, NEUTRAL_SHEAR, WIND_SPEED, Floats
+
+REACH = 3 * DAY  # an hour's value depends only on the samples within this of it, and on where the station is moored
+
+
+def hourly_values(samples: pd.DataFrame, station: Station, track: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The hours that have any good value, with wind at today's height.
+
+    `track` holds positions from the whole record, and is needed where `samples` are only a part of it.
+    """
+    if samples.empty:
+        return pd.DataFrame(index=pd.DatetimeIndex([], dtype="datetime64[us, UTC]", name="time"))
+    labels = -(-samples.index.as_unit("s").asi8 // 3600)
+    starts = np.flatnonzero(np.diff(labels, prepend=labels[0] - 1))
+    columns = {}
+    for variable, verdicts in judge(samples, station, track).items():
+        if (verdicts != Verdict.ABSENT).any():
+            values = np.where(verdicts == Verdict.GOOD, samples[variable].to_numpy(float), np.nan)
+            if variable in (WIND_SPEED, "wind_gust"):
+                values = values * _to_todays_height(samples.index, station)
+            columns[variable] = _by_hour(values, starts, variable)
+    times = pd.DatetimeIndex((labels[starts] * 3600).astype("datetime64[s]"), tz="UTC", name="time")
+    return pd.DataFrame(columns, index=times.as_unit(samples.index.unit)).dropna(how="all")
+
+
+def hours_known_at(
+    hours: pd.DataFrame, samples: pd.DataFrame, station: Station, as_of: pd.Timestamp, track: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """The stored hours as they stood at `as_of`: the newest are judged again, without the samples that came later."""
+    past = samples.loc[:as_of]
+    if track is not None:
+        track = track.loc[:as_of]
+    elif len(past):
+        track = past.iloc[:: len(past) // 2000 + 1]
+    tail = hourly_values(past.loc[as_of - 2 * REACH :], station, track)
+    settled = hours.loc[: as_of - REACH]
+    return pd.concat([settled, tail[(tail.index > as_of - REACH) & (tail.index <= as_of)]]).rename_axis("time")
+
+
+def doubted_rises(
+    samples: pd.DataFrame, station: Station, as_of: pd.Timestamp, track: pd.DataFrame | None = None
+) -> dict[str, tuple[pd.Timestamp, float]]:
+    """Newest wind and wave readings that were left out as too steep a rise. They may yet prove real."""
+    recent = samples.loc[as_of - REACH : as_of]
+    doubted = {}
+    for variable, verdicts in (judge(recent, station, track) if len(recent) else {}).items():
+        values = recent[variable].to_numpy(float)
+        given, good = np.flatnonzero(verdicts != Verdict.ABSENT), values[verdicts == Verdict.GOOD]
+        steep = variable in FORECAST_VARIABLES and len(good) and verdicts[given[-1]] == Verdict.TOO_STEEP
+        if steep and values[given[-1]] > good[-1]:
+            doubted[variable] = recent.index[given[-1]], float(values[given[-1]])
+    return doubted
+
+
+def _to_todays_height(times: pd.DatetimeIndex, station: Station) -> Floats:
+    factors = np.ones(len(times))
+    for stretch in station.stretches():
+        if station.wind_height_m and stretch.station.wind_height_m:
+            factors[stretch.holds(times)] = (station.wind_height_m / stretch.station.wind_height_m) ** NEUTRAL_SHEAR
+    return factors
+
+
+def _by_hour(values: Floats, starts: np.ndarray, variable: str) -> Floats:
+    if variable == "wind_gust":
+        return np.fmax.reduceat(values, starts)
+    if variable.endswith("direction"):
+        east, north = (_mean(part(np.radians(values)), starts) for part in (np.sin, np.cos))
+        return np.degrees(np.arctan2(east, north)).round(6) % 360
+    return _mean(values, starts)
+
+
+def _mean(values: Floats, starts: np.ndarray) -> Floats:
+    counts = np.add.reduceat(np.isfinite(values), starts, dtype=float)
+    return np.add.reduceat(np.nan_to_num(values), starts) / np.where(counts > 0, counts, np.nan)

@@ -1,0 +1,40 @@
+"""Whether a buoy was on station."""
+
+import numpy as np
+import pandas as pd
+
+from ops_core.config.stations import Station
+from ops_core.variables import Floats
+
+EARTH_RADIUS_KM = 6371
+
+
+def off_station(samples: pd.DataFrame, station: Station, track: pd.DataFrame | None) -> np.ndarray:
+    """Samples taken beyond the watch radius. With no position configured, home is the median of `track`."""
+    away = np.zeros(len(samples), bool)
+    if not {"latitude", "longitude"}.issubset(samples.columns):
+        return away
+    track = samples if track is None or track.empty else track
+    (latitudes, longitudes), fixes = _fixes(samples), _fixes(track)
+    for stretch in station.stretches():
+        home = stretch.station.latitude, stretch.station.longitude
+        if home[0] is None or home[1] is None:
+            known = stretch.holds(track.index) & np.isfinite(fixes[0])
+            if not known.any():
+                continue
+            # A middle value, not a mean of two, which would lie between two moorings or across the date line.
+            home = tuple(np.quantile(degrees[known], 0.5, method="nearest") for degrees in fixes)
+        away |= stretch.holds(samples.index) & (_distance_km(latitudes, longitudes, *home) > station.watch_radius_km)
+    return away
+
+
+def _fixes(table: pd.DataFrame) -> tuple[Floats, Floats]:
+    """NaN where the receiver had no fix, which it writes as zeros or as a run of nines."""
+    latitudes, longitudes = table["latitude"].to_numpy(float), table["longitude"].to_numpy(float)
+    fixed = (np.abs(latitudes) <= 90) & (np.abs(longitudes) <= 360) & ((latitudes != 0) | (longitudes != 0))
+    return np.where(fixed, latitudes, np.nan), np.where(fixed, longitudes, np.nan)
+
+
+def _distance_km(latitudes: Floats, longitudes: Floats, latitude: float, longitude: float) -> Floats:
+    east = ((longitudes - longitude + 180) % 360 - 180) * np.cos(np.radians(latitude))
+    return EARTH_RADIUS_KM * np.radians(np.hypot(latitudes - latitude, east))

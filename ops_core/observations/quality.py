@@ -1,0 +1,117 @@
+"""A verdict on every sample, in the manner of QARTOD."""
+
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+
+from ops_core.config.stations import Station
+from ops_core.observations.position import off_station
+from ops_core.observations.spikes import Change, spikes, steps
+from ops_core.observations.stuck import Flat, Floor, false_calms, flat_lines
+from ops_core.sources.units import possible
+from ops_core.variables import MEASURED_VARIABLES, WAVE_HEIGHT, WAVE_VARIABLES, WIND_SPEED, WIND_VARIABLES, Floats
+
+
+class Verdict(IntEnum):
+    GOOD = 0
+    ABSENT = 1
+    EXCLUDED = 2
+    OFF_STATION = 3
+    FLAGGED = 4
+    OUT_OF_RANGE = 5
+    STUCK = 6
+    SPIKE = 7
+    TOO_STEEP = 8
+    INCONSISTENT = 9
+
+
+CHANGES = {
+    WIND_SPEED: Change(8, 0.25),
+    WAVE_HEIGHT: Change(0.8, 0.35, can_collapse=False),
+    "pressure": Change(10),
+    "air_temperature": Change(10),
+    "sea_temperature": Change(7),
+}
+FLATS = {
+    WIND_SPEED: Flat(hours=8, coarse_hours=24, coarse_step=0.4),
+    WAVE_HEIGHT: Flat(hours=12, coarse_hours=48, coarse_step=0.045),
+    "wind_direction": Flat(hours=24, coarse_hours=48, coarse_step=5),
+    "pressure": Flat(hours=24, coarse_hours=48, coarse_step=1),
+}
+FLOORS = {
+    WIND_SPEED: Floor(level=0.5, gentle=2.6, abrupt=4.5, hours=12),
+    WAVE_HEIGHT: Floor(level=0.05, gentle=0.3, abrupt=0.5, hours=48),
+}
+# A sensor's other readings fall with its main one.
+SENSORS = {WIND_SPEED: ("wind_flag", WIND_VARIABLES), WAVE_HEIGHT: ("wave_flag", WAVE_VARIABLES)}
+BAD_FLAGS = (3, 4)
+SQUALL_TRUST = 2
+
+
+def judge(samples: pd.DataFrame, station: Station, track: pd.DataFrame | None = None) -> dict[str, np.ndarray]:
+    """For each measured variable, the Verdict on each sample."""
+    hours = samples.index.as_unit("s").asi8 / 3600
+    readings = {name: samples[name].to_numpy(float) for name in samples.columns}
+    away = off_station(samples, station, track)
+    verdicts = {}
+    for variable in (variable for variable in MEASURED_VARIABLES if variable in readings):
+        values = readings[variable]
+        flag = SENSORS[variable][0] if variable in SENSORS else None
+        failures = {
+            Verdict.ABSENT: np.isnan(values),
+            Verdict.EXCLUDED: _excluded(samples.index, station, variable),
+            Verdict.OFF_STATION: away,
+            Verdict.FLAGGED: np.isin(readings[flag], BAD_FLAGS) if flag in readings else False,
+            Verdict.OUT_OF_RANGE: ~possible(values, variable),
+        }
+        verdict = np.select(list(failures.values()), list(failures), Verdict.GOOD).astype(np.int8)
+        if (left := verdict == Verdict.GOOD).any():
+            verdict[left] = _in_sequence(hours[left], values[left], variable, _trust(readings, variable)[left])
+        verdicts[variable] = verdict
+    _reconcile(verdicts, readings)
+    return verdicts
+
+
+def _excluded(times: pd.DatetimeIndex, station: Station, variable: str) -> np.ndarray:
+    excluded = np.zeros(len(times), bool)
+    for exclusion in station.exclusions:
+        if variable in exclusion.variables:
+            start, end = exclusion.bounds(station.timezone)
+            excluded |= (times >= start) & (times < end)
+    return excluded
+
+
+def _trust(readings: dict[str, Floats], variable: str) -> Floats:
+    """A gust a little above the mean shows that a jump in the wind is a squall."""
+    values = readings[variable]
+    if variable != WIND_SPEED or "wind_gust" not in readings:
+        return np.ones(len(values))
+    return np.where((readings["wind_gust"] > values) & (readings["wind_gust"] < 2 * values), SQUALL_TRUST, 1.0)
+
+
+def _in_sequence(hours: Floats, values: Floats, variable: str, trust: Floats) -> np.ndarray:
+    """The stuck tests and the change tests do not see each other's verdicts, so that their reaches do not add up."""
+    verdict = np.zeros(len(values), np.int8)
+    if change := CHANGES.get(variable):
+        verdict[spikes(hours, values, change, trust)] = Verdict.SPIKE
+        if len(left := np.flatnonzero(verdict == Verdict.GOOD)):
+            verdict[left[steps(hours[left], values[left], change, trust[left])]] = Verdict.TOO_STEEP
+    if variable in FLATS:
+        verdict[flat_lines(hours, values, FLATS[variable])] = Verdict.STUCK
+    if variable in FLOORS:
+        verdict[false_calms(hours, values, FLOORS[variable])] = Verdict.STUCK
+    return verdict
+
+
+def _reconcile(verdicts: dict[str, np.ndarray], readings: dict[str, Floats]) -> None:
+    def fail(variable: str, where: np.ndarray) -> None:
+        verdicts[variable][where & (verdicts[variable] == Verdict.GOOD)] = Verdict.INCONSISTENT
+
+    if {WIND_SPEED, "wind_gust"} <= verdicts.keys():
+        wind, gust = readings[WIND_SPEED], readings["wind_gust"]
+        fail(WIND_SPEED, (wind <= FLOORS[WIND_SPEED].level) & (gust > 8) & (verdicts["wind_gust"] == Verdict.GOOD))
+        fail("wind_gust", (gust < 0.9 * wind - 0.5) | (gust > 2 * wind + 15))
+    for main, (_, variables) in SENSORS.items():
+        for variable in verdicts.keys() & variables if main in verdicts else ():
+            fail(variable, verdicts[main] > Verdict.ABSENT)

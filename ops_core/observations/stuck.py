@@ -1,0 +1,61 @@
+"""Sensors that have stopped responding. Times are in hours, and no verdict looks further than 54 h."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ops_core.variables import Floats
+
+MAX_GAP_HOURS = 6  # readings further apart are not one run
+MIN_REPEATS = 4
+GRAIN_HOURS = 12
+GRAIN_SHARE = 0.04  # rounding explains a long repeat only where one step is this share of the value
+
+
+@dataclass(frozen=True)
+class Flat:
+    """How long a reading may repeat exactly: longer where the sensor rounds to steps of `coarse_step` or more."""
+
+    hours: float
+    coarse_hours: float
+    coarse_step: float
+
+
+@dataclass(frozen=True)
+class Floor:
+    """What a dead sensor reads. Real weather gets there gently, and does not stay."""
+
+    level: float  # above zero, because a still cup anemometer reports its calibration offset
+    gentle: float  # a real calm is entered from no higher than this
+    abrupt: float  # and never from this
+    hours: float
+
+
+def flat_lines(hours: Floats, values: Floats, limits: Flat) -> np.ndarray:
+    first, last = _runs(hours, values)
+    lasted = np.where(last - first + 1 >= MIN_REPEATS, hours[last] - hours[first], 0)
+    stuck = lasted > limits.coarse_hours
+    for run in np.flatnonzero((lasted > limits.hours) & ~stuck):
+        start, end = np.searchsorted(hours, [hours[first[run]] - GRAIN_HOURS, hours[last[run]] + GRAIN_HOURS])
+        steps = np.diff(np.unique(values[start:end].round(6)))
+        stuck[run] = steps.min(initial=np.inf) < max(limits.coarse_step, GRAIN_SHARE * values[first[run]])
+    return np.repeat(stuck, last - first + 1)
+
+
+def false_calms(hours: Floats, values: Floats, floor: Floor) -> np.ndarray:
+    low = values <= floor.level
+    first, last = _runs(hours, low)
+    lasted = hours[last] - hours[first]
+    joined = np.diff(hours) <= MAX_GAP_HOURS
+    before = np.r_[np.nan, np.where(joined, values[:-1], np.nan)][first]
+    after = np.r_[np.where(joined, values[1:], np.nan), np.nan][last]
+    eased = np.where(np.isnan(before), after, before) <= floor.gentle
+    brief = (before < floor.abrupt) & (lasted < floor.hours / 6)
+    believed = (eased | brief) & (lasted < floor.hours) & ~(after >= 1.5 * floor.abrupt)
+    return low & np.repeat(~believed, last - first + 1)
+
+
+def _runs(hours: Floats, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first and last position of each run of equal values."""
+    breaks = np.flatnonzero((values[1:] != values[:-1]) | (np.diff(hours) > MAX_GAP_HOURS))
+    return np.r_[0, breaks + 1], np.r_[breaks, len(values) - 1]
