@@ -51,16 +51,16 @@ class Timetable:
 
     def hours_available(self, operation: Operation) -> Offsets:
         """For each start, the longest trip that fits. Contingency may run past the shift, but not into the dark."""
-        available = hours_until(self.off_duty(operation))
+        available = steps_until(self.off_duty(operation))
         if operation.daylight_only:
-            available = np.minimum(available, hours_until(self.dark) - operation.contingency_hours)
+            available = np.minimum(available, steps_until(self.dark) - operation.contingency_hours)
         return available
 
     def starts(self, operation: Operation) -> Offsets:
         return np.flatnonzero(self.hours_available(operation) >= operation.trip_hours)
 
 
-def hours_until(flags: Flags) -> Offsets:
+def steps_until(flags: Flags) -> Offsets:
     """From each position to the next true one, or to the end."""
     positions = np.arange(len(flags))
     return np.minimum.accumulate(np.where(flags, positions, len(flags))[::-1])[::-1] - positions

@@ -1,0 +1,149 @@
+"""A backtest as one HTML page: the calls first, then the forecasts behind them."""
+
+import pandas as pd
+
+from ops_core.access.assess import DAYS_CALLED
+from ops_core.access.wording import title
+from ops_core.reporting import charts
+from ops_core.reporting.page import BLANK, Block, Caution, Highlights, Page, Picture, Section, Table, render_page
+from ops_core.variables import HORIZON_HOURS, UNITS
+from ops_core.verification.accuracy import FORECASTERS, OURS, reliability
+from ops_core.verification.outcomes import Tally
+from ops_core.verification.results import Backtest
+
+FEW_ISSUES = 60
+FEW_WINDOWS = 30
+SCORES = {
+    "leads": "Lead",
+    "forecaster": "Forecaster",
+    "hours": "Hours",
+    "crps": "CRPS",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "coverage": "80% band held",
+    "width": "Band width",
+    "our_crps_ratio": "Our CRPS ÷ its",
+}
+FORMATS = {"Hours": ",", "CRPS": ".3f", "RMSE": ".3f", "MAE": ".3f", "80% band held": ".0%"}
+
+
+def backtest_page(backtest: Backtest) -> str:
+    plan, issues = backtest.plan, backtest.issues
+    sections = [
+        _summary(backtest),
+        *(_calls(backtest, name) for name in plan.operations),
+        *([_reliability(backtest)] if backtest.windows.held.notna().any() else []),
+        *(_accuracy(backtest, variable) for variable in backtest.variables),
+        _decisions(backtest),
+    ]
+    footer = (
+        "Each issue used only what was known at its time. Filled hours are never the truth here; a window's check "
+        "bridges gaps of up to 2 h, takes wind to the limit's height at neutral shear, and leaves out visibility "
+        "where it is not measured."
+    )
+    subtitle = f"{len(issues)} daily issues at {issues[0]:%H:%M} UTC, {issues[0]:%d %b %Y} to {issues[-1]:%d %b %Y}"
+    return render_page(
+        Page(f"Backtest: {plan.name}", subtitle, sections, ["SIMULATED"] * plan.site.simulated, [footer])
+    )
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.1%}" if whole else BLANK
+
+
+def _summary(backtest: Backtest) -> Section:
+    tallies = [backtest.track_record(name).ours for name in backtest.plan.operations]
+    held, calls = sum(one.go_calls_held for one in tallies), sum(one.go_calls for one in tallies)
+    figures = {f"of {calls:,} go calls held": _share(held, calls)} if tallies else {}
+    for variable in backtest.variables:
+        figures[f"{variable.replace('_', ' ')} beats climatology to"] = f"{backtest.skill_hours(variable)} h"
+    blocks: list[Block] = [Highlights(figures)]
+    if len(backtest.nights) < FEW_ISSUES:
+        blocks.append(Caution(f"With fewer than {FEW_ISSUES} issues, these figures say little about another season."))
+    return Section("In short", blocks)
+
+
+def _calls(backtest: Backtest, name: str) -> Section:
+    operation = backtest.plan.operations[name]
+    labels = {None: "All days", 0: "Same day", 1: "Next day"} | {days: f"{days} days" for days in range(2, DAYS_CALLED)}
+    records = {label: backtest.track_record(name, days) for days, label in labels.items()}
+    header = ["Ahead", "Go calls", "Held", "False", "Windows missed"]
+    guided = records["All days"].raw_guidance is not None
+
+    def cells(tally: Tally) -> list[str]:
+        held, false = _share(tally.go_calls_held, tally.go_calls), tally.go_calls - tally.go_calls_held
+        return [f"{tally.go_calls:,}", held, f"{false:,}", f"{tally.windows_missed:,} of {tally.windows:,}"]
+
+    by_day = Table(
+        header + [f"Raw guidance: {column.lower()}" for column in header[1:]] * guided,
+        [[label, *cells(one.ours), *cells(one.raw_guidance or Tally()) * guided] for label, one in records.items()],
+        "Go calls that could be verified, each at its own departure. A missed window is a day that had one and was not "
+        "called go." + " Raw guidance is counted only on the days that it reached." * guided,
+    )
+    by_verdict = Table(
+        ["Call", "Made", "Verified", "Best departure held"],
+        [
+            [verdict.value, f"{made:,}", f"{verified:,}", _share(held, verified)]
+            for verdict, (made, verified, held) in backtest.held_by_verdict(name).items()
+            if made
+        ],
+        "Every call, as it would have been emailed.",
+    )
+    limits = operation.summary(backtest.plan.site.wind_unit)
+    return Section(f"Calls: {title(name, operation)}", [limits, by_day, by_verdict])
+
+
+def _reliability(backtest: Backtest) -> Section:
+    windows = backtest.windows.dropna(subset=["probability", "held"])
+    lead_hours = (windows.start_at - windows.issued_at) / pd.Timedelta(hours=1)
+    chart = charts.figure(8, 3.8)
+    curve, counts = chart.subplots(1, 2)
+    curve.plot([0, 100], [0, 100], color=charts.MUTED, linewidth=0.8, linestyle="--")
+    for label, first, last in (("0–23 h", 0, 24), ("24–71 h", 24, 72), ("72 h on", 72, HORIZON_HOURS)):
+        these = windows[(lead_hours >= first) & (lead_hours < last)]
+        bands = reliability(these.probability.to_numpy(), these.held.to_numpy())
+        sure = bands[bands.windows >= FEW_WINDOWS]
+        curve.plot(100 * sure.probability, 100 * sure.held, marker="o", markersize=4, label=label)
+        counts.plot(100 * bands.probability, bands.windows, marker="o", markersize=4)
+    curve.set(title="Windows that held (%)", xlabel="Stated probability (%)")
+    counts.set(title="Windows", xlabel="Stated probability (%)", ylim=(0, None))
+    curve.legend(title="Start, after issue")
+    bands = reliability(windows.probability.to_numpy(), windows.held.to_numpy())
+    table = Table.from_frame(
+        bands.set_axis(["Stated", "Held", "Windows"], axis=1),
+        f"All operations and starts. Brier score: {((windows.probability - windows.held) ** 2).mean():.3f}.",
+        {"Stated": ".0%", "Held": ".0%", "Windows": ","},
+    )
+    caption = "On the dashed line, a stated probability means what it says. Below it, windows are over-promised."
+    return Section("Reliability", [Picture(charts.png(chart), "Reliability diagram", caption), table])
+
+
+def _accuracy(backtest: Backtest, variable: str) -> Section:
+    name, unit = variable.replace("_", " ").capitalize(), UNITS[variable]
+    scores = backtest.accuracy(variable, range(0, HORIZON_HOURS + 1, 6))
+    if scores.empty:
+        return Section(name, ["No forecast hour was measured."])
+    chart = charts.figure(8, 6)
+    panels = {"crps": f"CRPS ({unit})", "rmse": f"RMSE ({unit})", "coverage": "Share within the 80% band"}
+    panels["width"] = f"Width of the 80% band ({unit})"
+    for axes, (column, heading) in zip(chart.subplots(2, 2, sharex=True).flat, panels.items(), strict=True):
+        for forecaster, colour in zip(FORECASTERS, charts.SERIES, strict=False):
+            if len(own := scores[scores.forecaster == forecaster]):
+                width = 2.6 if forecaster == OURS else 1.3
+                axes.plot(own.last_lead - 3, own[column], color=colour, linewidth=width, label=forecaster)
+        axes.set(title=heading, xticks=range(0, HORIZON_HOURS + 1, 24), ylim=(0, 1 if column == "coverage" else None))
+    chart.supxlabel("Lead (h)", fontsize=10)
+    chart.legend(*chart.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5, fontsize=9)
+    table = Table.from_frame(
+        backtest.accuracy(variable)[list(SCORES)].rename(columns=SCORES),
+        f"In {unit}. RMSE and MAE are of the median; a single value's CRPS is its MAE. Raw guidance may cover fewer "
+        "hours, so the last column compares each forecaster with ours on its own hours: under 1, ours is better.",
+        FORMATS,
+        label_columns=2,
+    )
+    return Section(name, [Picture(charts.png(chart), f"{name}: errors and band by lead"), table])
+
+
+def _decisions(backtest: Backtest) -> Section:
+    rows = [[f"{one.decided_at:%Y-%m-%d}", one.action, one.reason] for one in backtest.decisions.itertuples()]
+    return Section("Models", [Table(["Day", "Decision", "Reason"], rows, label_columns=3)])

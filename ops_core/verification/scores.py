@@ -1,0 +1,98 @@
+"""Each issue's errors by lead day, and what their history says of the model's skill."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ops_core.clock import DAY
+from ops_core.forecasting.scenarios import Forecast
+from ops_core.observations.record import Record
+from ops_core.variables import DECILE_LEVELS, Floats
+
+SCORE_COLUMNS = ["issued_at", "variable", "lead_day", "hours", "crps", "climatology_crps", "covered"]
+SCORES_KEPT_IN_MIND = 180 * DAY
+SKILL_RATIO = 0.98  # of climatology's CRPS; anything above is no better
+SKILL_DAYS = 60  # of scored issues, before they say anything of skill
+DRIFT_DAYS = 28
+DRIFT_GROWTH = 1.5
+DRIFT_COVERAGE = 0.55  # of the 80% band
+
+
+def crps(deciles: Floats, observed: Floats) -> Floats:
+    """Twice the mean pinball loss over the nine deciles, which lie along the last axis."""
+    error = observed[..., None] - deciles
+    return 2 * np.maximum(DECILE_LEVELS * error, (DECILE_LEVELS - 1) * error).mean(axis=-1)
+
+
+def covered(deciles: Floats, observed: Floats) -> np.ndarray:
+    """Whether the 80% band held."""
+    return (deciles[..., 0] <= observed) & (observed <= deciles[..., -1])
+
+
+def score_issue(forecast: Forecast, record: Record) -> pd.DataFrame:
+    """Means over the measured hours of each lead day, for each variable that has a climatology to be scored beside."""
+    scenarios, rows = forecast.scenarios, []
+    measured = record.own.reindex(scenarios.times)
+    lead_day = np.arange(scenarios.hours) // 24 + 1
+    for variable in scenarios.trajectories:
+        if variable in measured and variable in forecast.climatology:
+            observed, deciles = measured[variable].to_numpy(), scenarios.deciles(variable).to_numpy()
+            hourly = np.array(
+                [crps(deciles, observed), crps(forecast.climatology[variable], observed), covered(deciles, observed)]
+            )
+            scored = np.isfinite(hourly).all(axis=0)
+            for day in np.unique(lead_day[scored]):
+                these = scored & (lead_day == day)
+                rows.append([scenarios.issued_at, variable, day, these.sum(), *hourly[:, these].mean(axis=1)])
+    return pd.DataFrame(rows, columns=SCORE_COLUMNS)
+
+
+def _mean(scores: pd.DataFrame, column: str) -> float:
+    return float(np.average(scores[column], weights=scores.hours))
+
+
+def _days(scores: pd.DataFrame) -> int:
+    return scores.issued_at.dt.floor("D").nunique()
+
+
+def has_drifted(scores: pd.DataFrame, since: pd.Timestamp) -> bool:
+    """Whether the first lead day has gone wrong over the last four weeks, all of them after the retrain at `since`."""
+    if scores.empty or (begins := scores.issued_at.max() - (DRIFT_DAYS - 1) * DAY) < since:
+        return False
+    for _, own in scores[scores.lead_day == 1].groupby("variable"):
+        recent, earlier = own[own.issued_at >= begins], own[own.issued_at < begins]
+        if _days(recent) < DRIFT_DAYS / 2:
+            continue
+        error, reference = _mean(recent, "crps"), _mean(recent, "climatology_crps")
+        if error > reference or _mean(recent, "covered") < DRIFT_COVERAGE:
+            return True
+        if _days(earlier) >= DRIFT_DAYS:
+            # A stormy month raises the error, and an ordinary one its ratio to climatology's; drift raises both.
+            allowed = DRIFT_GROWTH * _mean(earlier, "crps")
+            if error > allowed and error * _mean(earlier, "climatology_crps") > allowed * reference:
+                return True
+    return False
+
+
+def days_of_skill(crps_ratios: Floats) -> int:
+    """From the ratio to climatology's CRPS on each lead day: how many days in a row beat it."""
+    return int(np.logical_and.accumulate(crps_ratios < SKILL_RATIO).sum())
+
+
+def verified_skill_hours(scores: pd.DataFrame) -> Mapping[str, int]:
+    """By variable, where there are enough scores: the lead up to which every day has beaten climatology."""
+    skill = {}
+    for variable, own in scores.groupby("variable"):
+        if _days(own) >= SKILL_DAYS:
+            ours, usual = (np.bincount(own.lead_day, own[name] * own.hours) for name in ("crps", "climatology_crps"))
+            skill[str(variable)] = 24 * days_of_skill(ours[1:] / np.where(usual > 0, usual, np.nan)[1:])
+    return skill
+
+
+def with_verified_skill(forecast: Forecast, scores: pd.DataFrame) -> Forecast:
+    """The forecast, claiming no more skill than its predecessors have shown."""
+    verified = verified_skill_hours(scores)
+    skill = {variable: min(hours, verified.get(variable, hours)) for variable, hours in forecast.skill_hours.items()}
+    return replace(forecast, skill_hours=skill)
