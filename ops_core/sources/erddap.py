@@ -1,0 +1,128 @@
+"""A station in any ERDDAP tabledap dataset; by default, the Irish weather buoys."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from urllib.parse import quote
+
+import pandas as pd
+
+from ops_core.clock import DAY
+from ops_core.config.stations import Station
+from ops_core.errors import SourceError
+from ops_core.sources.batch import SAMPLE_COLUMNS, Batch, Failure, Receipt
+from ops_core.sources.http import Refused, Request, Unavailable, fetch, whole_lines
+from ops_core.sources.parsing.names import choose, flag_column
+from ops_core.sources.parsing.unclear import quoted, reading
+from ops_core.sources.pieces import Piece, piece, years_back
+from ops_core.sources.table import read_table
+from ops_core.variables import FORECAST_VARIABLES
+
+DEFAULT_URL = "https://erddap.marine.ie/erddap"
+OVERLAP = 7 * DAY  # read again each night, for late corrections
+SETTLING = 60 * DAY  # a year is read whole once a month until this long after its end
+NUMERIC_TYPES = {"byte", "short", "int", "long", "ubyte", "ushort", "uint", "ulong", "float", "double"}
+
+
+def pull_erddap(
+    name: str, station: Station, known: Mapping[str, Receipt], as_of: pd.Timestamp, history_years: int
+) -> Iterator[Batch | Failure]:
+    dataset = Dataset.described(name, station)
+    for year in (piece(year, station, known) for year in years_back(as_of, history_years)):
+        if (since := _unread_since(year, as_of)) is None:
+            continue
+        try:
+            spans = ((s.station, max(s.start, since), min(s.end, as_of + pd.Timedelta("1s"))) for s in year.stretches)
+            yield year.batch([rows for span in spans for rows in dataset.rows(*span)], as_of)
+        except (Unavailable, Refused):
+            raise  # the other years would fare the same
+        except SourceError as error:
+            yield Failure(year.origin, str(error))
+
+
+def latest_erddap(name: str, station: Station, as_of: pd.Timestamp) -> list[pd.DataFrame]:
+    return list(Dataset.described(name, station).rows(station.stretches()[-1].station, as_of - 45 * DAY, as_of))
+
+
+def _unread_since(year: Piece, as_of: pd.Timestamp) -> pd.Timestamp | None:
+    until, span = year.read_until, year.receipt and year.receipt.span
+    if until is not None and (until > as_of or until >= year.end + SETTLING):
+        return None
+    if until is None or not span or (until.year, until.month) != (as_of.year, as_of.month):
+        return year.start
+    return span[1] - OVERLAP  # from the last sample, not the last pull: a buoy's backlog may arrive weeks late
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str  # the station's, in the configuration
+    types: Mapping[str, str]  # by variable
+
+    @classmethod
+    def described(cls, name: str, station: Station) -> "Dataset":
+        try:
+            types = fetch(_request(station, f"info/{station.dataset}/index.csv"), _variable_types)
+        except Refused as error:
+            raise Refused(f"{error}. Check url and dataset under [stations.{name}]", error.status) from None
+        return cls(name, types)
+
+    def rows(self, station: Station, start: pd.Timestamp, end: pd.Timestamp) -> Iterator[pd.DataFrame]:
+        """From start until just before end, in as many replies as the server needs."""
+        if start >= end:
+            return
+        try:
+            text = fetch(
+                _request(station, f"tabledap/{station.dataset}.csv?{self._query(station, start, end)}"), _table
+            )
+        except Refused as error:
+            if error.status == 413 and end - start > DAY:
+                middle = (start + (end - start) / 2).floor("h")
+                yield from self.rows(station, start, middle)
+                yield from self.rows(station, middle, end)
+            elif not (error.status == 404 and "no matching results" in str(error)):
+                raise
+        else:
+            yield read_table(text, station.dataset, station, self.name)
+
+    def _query(self, station: Station, start: pd.Timestamp, end: pd.Timestamp) -> str:
+        names = list(self.types)
+        try:
+            with reading(station.dataset, f"stations.{self.name}"):
+                positions = choose(names, station.columns, ("station", "time", *SAMPLE_COLUMNS))
+        except SourceError as error:
+            raise Refused(str(error)) from None
+        measured = [positions[variable] for variable in FORECAST_VARIABLES if variable in positions]
+        if not measured:
+            raise Refused(
+                f"{station.dataset}: none of {quoted(names, 40)} is plainly a wind speed or a wave height. "
+                f'Add columns = {{ wave_height = "..." }} under [stations.{self.name}]'
+            )
+        wanted = {*positions.values(), *(flag_column(names, position) for position in measured)}
+        parts = [",".join(name for position, name in enumerate(names) if position in wanted)]
+        if "station" in positions:
+            column = names[positions["station"]]
+            is_number = self.types[column] in NUMERIC_TYPES
+            parts.append(f"{column}={station.id if is_number else json.dumps(station.id)}")
+        parts += [f"time>={start:%Y-%m-%dT%H:%M:%SZ}", f"time<{end:%Y-%m-%dT%H:%M:%SZ}"]
+        return "&".join(quote(part, safe=",=:") for part in parts)  # encoded exactly once, or the server refuses it
+
+
+def _request(station: Station, path: str) -> Request:
+    return Request(f"{(station.url or DEFAULT_URL).rstrip('/')}/{path}", station.deadline_seconds)
+
+
+def _variable_types(body: bytes) -> dict[str, str]:
+    rows = csv.reader(io.StringIO(_table(body), newline=""))
+    types = {row[1]: row[3] for row in rows if len(row) > 3 and row[0] == "variable"}
+    if not types:
+        raise ValueError("a reply that does not describe a dataset")
+    return types
+
+
+def _table(body: bytes) -> str:
+    text = whole_lines(body)
+    if "Error {\n" in text:  # a fault after the first rows is appended to them, under status 200
+        raise ValueError("a reply that ends in an error")
+    return text

@@ -1,0 +1,95 @@
+"""Open-Meteo's runs: the live one under its true issue time, and the days before the first from the archive."""
+
+import logging
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+from pydantic import SecretStr
+
+from ops_core import clock
+from ops_core.clock import DAY, HOUR
+from ops_core.config.guidance import OpenMeteo
+from ops_core.config.sites import Site
+from ops_core.errors import SourceError
+from ops_core.sources.batch import Batch, Failure, Feed, Receipt
+from ops_core.sources.finding import Finding
+from ops_core.sources.http import Refused, Unavailable
+from ops_core.sources.open_meteo_api import Cycle, ModelApi
+from ops_core.sources.open_meteo_archive import pull_archive, stitched_runs
+from ops_core.variables import HORIZON_HOURS
+
+LIVE = "live"
+RUN_LENGTH = HORIZON_HOURS * HOUR + 2 * DAY  # a run must still reach the horizon when it is the last one to hand
+SPREADING = pd.Timedelta(minutes=10)  # until then some of the service's servers may still give the run before
+OVERDUE = 36 * HOUR
+
+log = logging.getLogger("seawindow")
+
+
+def open_meteo_feeds(name: str, settings: OpenMeteo, site: Site) -> list[Feed]:
+    models = settings.wind_models * bool(site.wind) + settings.wave_models * bool(site.waves)
+    point = f"{site.latitude:.3f},{site.longitude:.3f}"
+    return [Feed(f"open-meteo:{model}:{point}", name, model, credit="open-meteo") for model in models]
+
+
+def pull_open_meteo(
+    feed: Feed,
+    settings: OpenMeteo,
+    site: Site,
+    known: Mapping[str, Receipt],
+    as_of: pd.Timestamp,
+    api_key: SecretStr | None,
+) -> Iterator[Batch | Failure]:
+    api = ModelApi(feed.label, feed.guidance, settings, site, api_key)
+    cycle = api.cycle()
+    # The version holds the first live issue, where the archive ends, and when the last one was fetched.
+    receipt = known.get(LIVE)
+    first_live, fetched_at = map(pd.Timestamp, receipt.version.split()) if receipt else (None, None)
+    stored = receipt and receipt.span and receipt.span[1] == cycle.issued_at
+    if cycle.published_at <= as_of and not (stored and fetched_at >= cycle.published_at + SPREADING):
+        cycle, rows = _live_run(api, cycle)
+        first_live = first_live or cycle.issued_at
+        yield Batch(LIVE, f"{first_live.isoformat()} {clock.now().isoformat()}", rows)
+    if as_of - cycle.issued_at > OVERDUE:
+        yield Failure(LIVE, f"The newest run of {api.model} is that of {cycle.issued_at:%Y-%m-%d %H:%M} UTC.")
+    until = min(as_of - (cycle.published_at - cycle.issued_at), first_live - HOUR if first_live else cycle.issued_at)
+    try:
+        yield from pull_archive(api, cycle, known, until)
+    except SourceError as error:  # only a cold start: the blend learns from live runs instead
+        log.debug("No more of the archive of %s tonight: %s", api.model, error)
+
+
+def probe_open_meteo(feed: Feed, settings: OpenMeteo, site: Site, api_key: SecretStr | None) -> Iterator[Finding]:
+    api = ModelApi(feed.label, feed.guidance, settings, site, api_key)
+    cycle, rows = _live_run(api, api.cycle())
+    variables = ", ".join(rows.columns.intersection(list(api.columns.values())))
+    fresh = clock.now() - cycle.issued_at <= OVERDUE
+    yield Finding(fresh, f"{api.model}: the newest run, of {cycle.issued_at:%Y-%m-%d %H:%M} UTC, has {variables}.")
+    cold_start = "so the blend starts cold, and learns from each night's run"
+    try:
+        past = stitched_runs(api, pd.DatetimeIndex([cycle.issued_at - 14 * DAY]), 0 * HOUR)
+        verdict = "can be read" if len(past) else f"is empty here, {cold_start}"
+    except Refused as error:
+        verdict = f"is not permitted, {cold_start}: {error}"
+    except Unavailable as error:
+        verdict = f"could not be tried: {error}"
+    yield Finding(True, f"{api.model}: the archive of past runs {verdict}.")
+
+
+def _live_run(api: ModelApi, cycle: Cycle) -> tuple[Cycle, pd.DataFrame]:
+    """Replies do not name their run, so meta.json is read before and after."""
+    for _ in range(2):
+        table = api.hourly(api.columns, cycle.issued_at, cycle.issued_at + RUN_LENGTH).rename(columns=api.columns)
+        before, cycle = cycle, api.cycle()
+        if before.issued_at == cycle.issued_at:
+            break
+    else:
+        raise Unavailable(f"The run of {api.model} kept changing while it was read")
+    rows = table[table.index >= cycle.issued_at].dropna(subset=table.columns[:1]).dropna(axis=1, how="all")
+    if rows.empty:
+        raise Refused(
+            f"{api.model} has no {table.columns[0]} at {api.site.latitude:g}, {api.site.longitude:g}. "
+            f"Check the site's position, or name another model under [guidance.{api.guidance}]"
+        )
+    rows = rows.assign(issued_at=cycle.issued_at, published_at=cycle.published_at)
+    return cycle, rows.rename_axis("valid_at").reset_index()

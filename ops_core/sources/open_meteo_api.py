@@ -1,0 +1,129 @@
+"""One Open-Meteo model at one point: where to ask, and what the replies mean."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+import pandas as pd
+from pydantic import SecretStr
+
+from ops_core.config.guidance import OpenMeteo
+from ops_core.config.sites import Site
+from ops_core.sources.http import Refused, Request, fetch, json_object
+from ops_core.sources.units import to_si
+
+WIND_COLUMNS = {
+    "wind_speed_10m": "wind_speed",
+    "wind_speed_100m": "upper_wind_speed",
+    "wind_gusts_10m": "wind_gust",
+    "visibility": "visibility",
+}
+WAVE_COLUMNS = {
+    "wave_height": "wave_height",
+    "wave_peak_period": "peak_period",
+    "wave_period": "mean_period",
+    "wave_direction": "wave_direction",
+}
+# GFS gives the period of its primary wave system under the name that the others use for the mean.
+GFS_WAVE_COLUMNS = {"wave_height": "wave_height", "wave_period": "peak_period", "wave_direction": "wave_direction"}
+# meta.json goes by the name of the grid, which for some models is not the name that a query takes.
+GRIDS = {
+    "gfs_global": "ncep_gfs013",
+    "icon_global": "dwd_icon",
+    "icon_eu": "dwd_icon_eu",
+    "icon_d2": "dwd_icon_d2",
+    "ewam": "dwd_ewam",
+    "gwam": "dwd_gwam",
+}
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """A model's newest run."""
+
+    issued_at: pd.Timestamp
+    published_at: pd.Timestamp
+
+
+@dataclass(frozen=True)
+class ModelApi:
+    model: str
+    guidance: str  # the section of the configuration
+    settings: OpenMeteo
+    site: Site
+    api_key: SecretStr | None
+
+    @property
+    def is_marine(self) -> bool:
+        return self.model in self.settings.wave_models
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """Our variable for each of Open-Meteo's; the forecast one comes first."""
+        if not self.is_marine:
+            return WIND_COLUMNS
+        return GFS_WAVE_COLUMNS if "gfswave" in self.model else WAVE_COLUMNS
+
+    def cycle(self) -> Cycle:
+        return fetch(self._request(f"data/{GRIDS.get(self.model, self.model)}/static/meta.json"), _cycle)
+
+    def hourly(
+        self, columns: Mapping[str, str], first: pd.Timestamp, last: pd.Timestamp, archive: bool = False
+    ) -> pd.DataFrame:
+        """Whole UTC days in SI, under Open-Meteo's column names; NaN where the model has nothing."""
+        query = {
+            "latitude": f"{self.site.latitude:.3f}",
+            "longitude": f"{self.site.longitude:.3f}",
+            "models": self.model,
+            "hourly": ",".join(columns),
+            "start_date": f"{first:%Y-%m-%d}",
+            "end_date": f"{last:%Y-%m-%d}",
+            "wind_speed_unit": "ms",
+            "cell_selection": "sea",
+            "timeformat": "unixtime",
+        }
+        path = f"v1/{'marine' if self.is_marine else 'forecast'}?{urlencode(query, safe=',')}"
+        return fetch(self._request(path, archive), lambda body: read_hourly(body, columns))
+
+    def _request(self, path: str, archive: bool = False) -> Request:
+        section = f"[guidance.{self.guidance}]"
+        use = self.settings.use or ("self-hosted" if self.settings.url else "key" if self.api_key else None)
+        if use is None:
+            raise Refused(
+                f"Open-Meteo was not called, as its free tier is for non-commercial use only. Under {section} add use = "
+                '"non-commercial" if that applies, use = "key" with SEAWINDOW_OPEN_METEO_KEY set, or your own url'
+            )
+        if use == "key" and not self.api_key:
+            raise Refused(f'{section} has use = "key", but no key is set. Put it in SEAWINDOW_OPEN_METEO_KEY')
+        headers = {"X-Api-Key": self.api_key.get_secret_value().strip()} if use == "key" and self.api_key else {}
+        host = "marine-api" if self.is_marine else "previous-runs-api" if archive else "api"
+        base = self.settings.url or f"https://{'customer-' if use == 'key' else ''}{host}.open-meteo.com"
+        return Request(f"{base.rstrip('/')}/{path}", self.settings.deadline_seconds, headers)
+
+
+def read_hourly(body: bytes, columns: Mapping[str, str]) -> pd.DataFrame:
+    """A point outside the model's coverage has no hourly part, and gives no rows."""
+    reply = json_object(body)
+    if "latitude" not in reply:
+        raise ValueError("a reply that is not a forecast")
+    try:
+        hourly, units = reply.get("hourly", {"time": []}), reply.get("hourly_units", {})
+        if units.get("time") == "iso8601":
+            times = pd.to_datetime(hourly["time"], utc=True) - pd.Timedelta(seconds=reply["utc_offset_seconds"])
+        else:
+            times = pd.to_datetime(hourly["time"], unit="s", utc=True)
+        table = pd.DataFrame({column: hourly.get(column) for column in columns}, times, dtype=float)
+        for column in table.columns[table.notna().any()]:  # a variable that the model lacks has no usable unit
+            table[column] = to_si(table[column], units[column], columns[column])
+    except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
+        raise ValueError("a forecast of an unexpected shape") from None
+    return table[~table.index.duplicated()]
+
+
+def _cycle(body: bytes) -> Cycle:
+    meta = json_object(body)
+    times = [meta.get(f"last_run_{event}_time") for event in ("initialisation", "availability")]
+    issued, published = (time if isinstance(time, int | float) else 0 for time in times)
+    if not 0 < issued <= published < 2**32:
+        raise ValueError("a meta.json with no run times")
+    return Cycle(pd.Timestamp(int(issued), unit="s", tz="UTC"), pd.Timestamp(int(published), unit="s", tz="UTC"))

@@ -1,0 +1,112 @@
+"""A service's record is pulled by the year or month, and each piece remembers how far it has been read."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import pandas as pd
+
+from ops_core import clock
+from ops_core.config.stations import Station, Stretch
+from ops_core.sources.batch import Batch, Failure, Receipt
+
+SECOND = pd.Timedelta(seconds=1)
+ROLLING = "realtime"  # the piece that a service keeps overwriting with its latest weeks
+READING_KEYS = {"url", "columns", "units", "timezone", "trust_header", "stamps", "step_minutes", "bad_flags"}
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Its version says whose rows they are, by what settings they were read, and up to when."""
+
+    origin: str  # "2024", "2024-11" or ROLLING
+    station: Station
+    receipt: Receipt | None
+
+    @property
+    def stretches(self) -> list[Stretch]:
+        if self.origin == ROLLING:
+            return self.station.stretches()[-1:]
+        period = pd.Period(self.origin)
+        start, end = (edge.start_time.tz_localize("UTC") for edge in (period, period + 1))
+        overlapping = (stretch for stretch in self.station.stretches() if stretch.start < end and stretch.end > start)
+        return [replace(stretch, start=max(stretch.start, start), end=min(stretch.end, end)) for stretch in overlapping]
+
+    @property
+    def start(self) -> pd.Timestamp:
+        return self.stretches[0].start
+
+    @property
+    def end(self) -> pd.Timestamp:
+        return self.stretches[-1].end
+
+    @property
+    def read_until(self) -> pd.Timestamp | None:
+        """None if it was never read with these settings."""
+        settings, _, until = self.receipt.version.rpartition(" ") if self.receipt else ("", "", "")
+        return pd.Timestamp(until) if settings == f"{self._whose()} {self._reading()}" else None
+
+    @property
+    def is_another_stations(self) -> bool:
+        return self.receipt is not None and not self.receipt.version.startswith(self._whose())
+
+    @property
+    def has_rows(self) -> bool:
+        return bool(self.receipt and self.receipt.span) and not self.is_another_stations
+
+    def batch(self, parts: Sequence[pd.DataFrame], as_of: pd.Timestamp, rank: float = 0) -> Batch:
+        """Earlier rows outside the new ones' span stay, unless the configuration now names another station."""
+        parts = [part for part in parts if len(part)]
+        rows = pd.concat(parts) if parts else pd.DataFrame(index=pd.DatetimeIndex([], tz="UTC", name="time"))
+        version = f"{self._whose()} {self._reading()} {min(as_of, clock.now()).isoformat()}"
+        replaces = ((self.start, self.end - SECOND),) if self.is_another_stations else ()
+        return Batch(self.origin, version, rows[~rows.index.duplicated()].sort_index(), rank, replaces)
+
+    def _whose(self) -> str:
+        ids = [(id, next(same).start) for id, same in groupby(self.stretches, lambda stretch: stretch.station.id)]
+        changes = [start.isoformat() for _, start in ids[1:]]
+        return _digest([self.station.source, self.station.dataset, [id for id, _ in ids], changes])
+
+    def _reading(self) -> str:
+        return _digest([(s.end.isoformat(), s.station.model_dump_json(include=READING_KEYS)) for s in self.stretches])
+
+
+def piece(origin: object, station: Station, known: Mapping[str, Receipt]) -> Piece:
+    return Piece(str(origin), station, known.get(str(origin)))
+
+
+def years_back(as_of: pd.Timestamp, history_years: int) -> range:
+    """Newest first, so that an interrupted pull already holds what tonight needs."""
+    return range(as_of.year, as_of.year - history_years - 1, -1)
+
+
+def reconciled(
+    pulled: Iterable[Batch | Failure], name: str, station: Station, known: Mapping[str, Receipt], as_of: pd.Timestamp
+) -> Iterator[Batch | Failure]:
+    """Withdraws another station's rows, but only once the new id has given some: a typing error must cost nothing."""
+    stored = {origin: piece(origin, station, known) for origin in known if re.fullmatch(rf"[\d-]+|{ROLLING}", origin)}
+    exists = any(old.has_rows for old in stored.values())
+    failed, held = False, []
+    for item in pulled:
+        if isinstance(item, Failure):
+            failed = True
+            yield item
+            continue
+        stored.pop(item.origin, None)
+        held.append(item)
+        if exists := exists or len(item.rows) > 0:
+            yield from held
+            held.clear()
+    if exists and not failed:
+        yield from (old.batch([], old.start) for old in stored.values() if old.is_another_stations)
+    elif not exists and not failed:
+        yield Failure(
+            station.source,
+            f'The service has no rows for "{station.id}" up to {as_of:%Y-%m-%d}. Check id under [stations.{name}].',
+        )
+
+
+def _digest(settings: object) -> str:
+    return hashlib.sha256(repr(settings).encode()).hexdigest()[:12]
