@@ -49,9 +49,8 @@ def steps(hours: Floats, values: Floats, change: Change, trust: Floats) -> np.nd
         end = back[0] if len(back) else stop
         returned = len(back) and abs(excess[end]) > 1
         # The newest reading has nothing to confirm it, and NDBC's realtime files print a wave reading twice.
-        unconfirmed = (
-            waits[end] > NEIGHBOUR_HOURS and np.ptp(values[start:end]) == 0 and hours[end - 1] - hours[start] < 0.5
-        )
+        alone = np.ptp(values[start:end]) == 0 and hours[end - 1] - hours[start] < 0.5
+        unconfirmed = alone and waits[end] > NEIGHBOUR_HOURS
         if returned or collapsed or unconfirmed:
             failed[start:end], settled = True, end
     return failed

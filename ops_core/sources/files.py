@@ -114,8 +114,14 @@ class _Folder(Generic[Settings]):
                 if (old := _Version.of(self.known[other])) and old.settings == before.settings:
                     yield Batch(other, str(_Version("", version.settings)), rows.iloc[:0], replaces=EVERYTHING)
             replaces = EVERYTHING
-        elif before and receipt and receipt.span and (digest == before.digest or _start(rows) == receipt.span[0]):
-            replaces = (receipt.span,)  # the same file, perhaps shortened; one that has rolled on keeps its history
+        elif before and receipt and receipt.span:
+            older = _times(rows) < receipt.span[0]
+            if older.any() and not older.all() and digest != before.digest:
+                # Apart, so that one garbled stamp in a rolling file does not withdraw the history since then.
+                yield Batch(origin, str(before), rows[older], rank=status.st_mtime)
+                rows = rows[~older]
+            if digest == before.digest or _times(rows).min() == receipt.span[0]:
+                replaces = (receipt.span,)  # the same file, perhaps shortened; one that has rolled on keeps its history
         yield Batch(origin, str(version), rows, rank=status.st_mtime, replaces=replaces)
 
     def _was_misread(self, origin: str, path: Path, rows: pd.DataFrame, before: _Version, now: _Version) -> bool:
@@ -131,5 +137,5 @@ class _Folder(Generic[Settings]):
         return not earlier[compared].dropna(how="all").equals(rows.reindex(columns=compared).dropna(how="all"))
 
 
-def _start(rows: pd.DataFrame) -> pd.Timestamp:
-    return (rows.issued_at if "issued_at" in rows else rows.index).min()
+def _times(rows: pd.DataFrame) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(rows.issued_at if "issued_at" in rows else rows.index)

@@ -47,7 +47,7 @@ def _runs(grid: Grid, settings: VendorFiles, origin: str) -> pd.DataFrame:
     issued_at = in_utc(grid, issued, positions[:1], settings, runs=None)
     valid_at = in_utc(grid, valid, positions[1:], settings, runs=issued.seconds)
     lead = valid_at - issued_at
-    if (lead < 0 * HOUR).sum() > 0.9 * lead.gt(0 * HOUR).sum() + 0.5 * len(lead):
+    if (lead < 0 * HOUR).any() and not (lead > 0 * HOUR).any():
         raise Unclear(
             "its values are for times before their issue", 'columns = { issued_at = "...", valid_at = "..." }'
         )

@@ -76,7 +76,7 @@ def counted_readings(counts: np.ndarray, index: pd.Index) -> pd.DataFrame | None
 
 def offset_seconds(offset: str) -> int:
     """Of "+01:00", "-5:00", "+0530" or "-5"."""
-    digits = offset[1:].replace(":", "")
+    digits = offset[1:].replace(":", "").strip()
     hours, minutes = divmod(int(digits), 100) if len(digits) > 2 else (int(digits), 0)
     return (hours * 3600 + minutes * 60) * (-1 if offset[0] == "-" else 1)
 

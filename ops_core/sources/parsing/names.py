@@ -10,7 +10,7 @@ from ops_core.sources.parsing.unclear import Unclear, quoted
 from ops_core.variables import FORECAST_VARIABLES, UNITS
 
 _TIME = r"(obs|observation|sample|measurement|record|epoch|unix|iso)?(date)?(and)?time(stamp)?\d?|epoch|(datum)?zeit"
-_SENSOR = r"\d*[a-z]?"
+_SENSOR = r"\d*[abcehnsw]?"  # one of several: a number, a letter or a boom's bearing
 
 # Patterns for a name's stem. Where a role has several, the first that matches wins.
 PLAIN = {
@@ -28,12 +28,12 @@ PLAIN = {
     "station": ("(station|buoy|platform|stn)(id|code|number|no)?", "(station|buoy|site)name", "site(id)?"),
     "latitude": ("(gps)?lat(itude)?",),
     "longitude": ("(gps)?(lon|long|lng|longitude)",),
-    "wind_speed": (f"(mean|horizontal)?(wind(speed|spd|velocity)?|wspd|ws|spd|(ch\\d+)?anem)(mean)?{_SENSOR}",),
+    "wind_speed": (f"(mean|horizontal)?(wind(speed|spd|velocity)?|wspd|ws|u10|spd|(ch\\d+)?anem)(mean)?{_SENSOR}",),
     "upper_wind_speed": ("upperwindspeed",),
     "wind_gust": ("(wind)?gusts?(speed)?|gst|windspeedgust",),
     "wind_direction": ("(mean)?wind(from)?dir(ection)?|wdir|wd",),
     "wave_height": (
-        f"(seasurface|total)?((sig|significant)?wave(significant)?(height|ht)(hs|hm0)?|hs|v?hm0|hsig|swh|wvht){_SENSOR}",
+        f"(seasurface|total)?((sig|significant)?wave(significant)?(height|ht)(hs|hm0)?|significantheight|hs|v?hm0|hsig|swh|wvht){_SENSOR}",
     ),
     "peak_period": ("(wave)?(peak|dominant)(wave)?period|tp|tpeak|dpd|vtpk",),
     "mean_period": ("(wave)?(mean)?(wave)?period|apd", "tz|v?tm02|(zero)?(up)?cross(ing)?period", "tm|tm01"),
@@ -65,7 +65,9 @@ def _words(text: str) -> list[str]:
 def stem(name: str) -> str:
     """The name without its unit, height, averaging time, source prefix and punctuation."""
     text = _BRACKETS.sub(lambda inside: " ".join(["", *_NOT_A_MEAN.findall(inside[1]), ""]), _spaced(name))
-    text = re.sub(r"^[a-z]+\d*\.(?=\w{2})|\b\d+[- ]?(hour|min|minute)\b", " ", text)
+    text = re.sub(
+        r"^(?!wind|wave|max|min|sig)[a-z]+\d*\.(?=\w{2})|\b\d+[- ]?(hour|min|minute)\b", " ", text.replace("_", " ")
+    )
     first, *rest = _words(text) or [""]
     kept = [word for word in rest if not _FILLER.fullmatch(word) and not any(conversion(word, each) for each in UNITS)]
     return re.sub("[^a-z0-9]", "", "".join(kept if _FILLER.fullmatch(first) else [first, *kept]))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ops_core.config.stations import TableLayout
-from ops_core.config.units import conversion, unit_names
+from ops_core.config.units import Conversion, conversion, unit_names
 from ops_core.sources.parsing.grid import Grid
 from ops_core.sources.parsing.names import unit_in
 from ops_core.sources.parsing.unclear import Unclear, quoted
@@ -22,10 +22,11 @@ def numbers(cells: pd.Series, thousands: bool = False) -> Floats:
     if pd.api.types.is_numeric_dtype(cells):
         return cells.to_numpy(float)
     codes, distinct = pd.factorize(cells)
-    texts = pd.Series(distinct, dtype=object).astype(str).str.replace("\u2212", "-")
+    texts = pd.Series(distinct, dtype=object).astype(str).str.normalize("NFKC").str.replace("\u2212", "-")
     texts = texts.str.replace(r"""^[\s"'=]+|[\s"]+$|(?<=\d)[\s'](?=\d{3}\b)""", "", regex=True)
-    grouping = r",(?=\d{3}\.)|\.(?=\d{3},)" + r"|(?<=\d)[,.](?=\d{3}$)" * thousands
-    plain = texts.str.replace(grouping, "", regex=True).str.replace(",", ".")
+    if thousands:
+        texts = texts.str.replace(r"^(\d\d?)[,.](\d{3})$", r"\1\2", regex=True)
+    plain = texts.str.replace(r",(?=\d{3}\.)|\.(?=\d{3},)", "", regex=True).str.replace(",", ".")
     return np.append(pd.to_numeric(plain, errors="coerce").to_numpy(float), np.nan)[codes]
 
 
@@ -38,15 +39,11 @@ def measurements(grid: Grid, rows: pd.Index, chosen: dict[str, int], layout: Tab
         if variable in FORECAST_VARIABLES or variable in layout.columns:
             _refuse_unreadable(cells[np.isnan(values)], len(cells), grid.names[position])
         if np.isfinite(values).any() and (unit := _unit(grid, chosen, variable, layout)):
-            if variable == "visibility" and conversion(unit, variable) == conversion("m", variable):
-                values = numbers(cells, thousands=_has_thousands(cells))
+            if variable in ("visibility", "pressure") and conversion(unit, variable) == Conversion(1):
+                values = numbers(cells, thousands=True)
             missing = np.isin(values, _missing_marks(variable, unit)) | ~np.isfinite(values) | (values <= -99)
             table[variable] = to_si(np.where(missing, np.nan, values), unit, variable)
     return table
-
-
-def _has_thousands(cells: pd.Series) -> bool:
-    return not pd.api.types.is_numeric_dtype(cells) and cells.astype(str).str.fullmatch(r"\d\d?[,.]\d{3}").any()
 
 
 def _refuse_unreadable(cells: pd.Series, total: int, name: str) -> None:
@@ -61,7 +58,7 @@ def _refuse_unreadable(cells: pd.Series, total: int, name: str) -> None:
 def _missing_marks(variable: str, unit: str) -> tuple[float, ...]:
     """Runs of nines, but for those that this variable can really read."""
     if variable == "visibility":
-        return () if conversion(unit, variable) == conversion("m", variable) else (*_NINES, *_MORE_NINES, *_MOST_NINES)
+        return () if conversion(unit, variable) == Conversion(1) else (*_NINES, *_MORE_NINES, *_MOST_NINES)
     if variable == "pressure":
         return _MOST_NINES
     small_unit = to_si(np.array(99), unit, variable) < 5  # 99 cm is a common sea

@@ -13,9 +13,11 @@ from ops_core.sources.parsing.names import choose
 from ops_core.sources.parsing.numbers import numbers
 from ops_core.sources.parsing.unclear import Unclear, quoted
 
-_UTC = r"(?<![a-z])(?:UTC|GMT)(?![a-z]) ?([-+]\d\d?(?::?\d\d)?)?"
+_OFFSET = r"[-+] ?\d\d?(?::?\d\d)?"
+# Not "GMT/BST", and not an offset in a form that would be only half understood.
+_UTC = rf"(?<![a-z/])(?:UTC|GMT)(?![a-z]) ?({_OFFSET})?(?! ?[-+/\u2212\u2013]|[.:]?\d)"
 _ZONE_IN_PREAMBLE = re.compile(
-    rf"(?:time ?zone|offset from UTC|times?(?: ?stamps)? (?:are )?in)[\s:=,;\"(]*(?:{_UTC}|([-+]\d\d?:\d\d))(?![/\w])",
+    rf"(?:time ?zone|offset from UTC|times?(?: ?stamps)? (?:are )?in)[\s:=,;\"(]*(?:{_UTC}|([-+]\d\d?:\d\d))",
     re.IGNORECASE,
 )
 _LARGEST_SECONDS = 2e11  # keeps an absurd stamp representable until it is dropped
@@ -36,8 +38,9 @@ def sample_times(grid: Grid, rows: pd.Index, layout: TableLayout) -> pd.Series:
     texts = cells["time" if "time" in cells else "date"]
     if {"time", "date"} <= cells.keys():
         texts = _with_dates(cells["time"], cells["date"], grid, chosen, "time" in layout.columns)
-    (readings,) = read_stamps(grid, [texts], list(chosen.values()), layout)
-    return in_utc(grid, readings, list(chosen.values()), layout, runs=pd.Series(0, rows))
+    positions = [chosen["time"]] if texts is cells.get("time") and "time" in chosen else list(chosen.values())
+    (readings,) = read_stamps(grid, [texts], positions, layout)
+    return in_utc(grid, readings, positions, layout, runs=pd.Series(0, rows))
 
 
 def _whole(cells: pd.Series, digits: int) -> pd.Series:
@@ -116,7 +119,7 @@ def in_utc(
 
 
 def _stated_offset(heading: str, preamble: str) -> float:
-    found = re.search(_UTC + "(?!/)", heading, re.IGNORECASE) or _ZONE_IN_PREAMBLE.search(preamble)
+    found = re.search(_UTC, heading, re.IGNORECASE) or _ZONE_IN_PREAMBLE.search(preamble)
     if not found:
         return np.nan
     return offset_seconds(found[found.lastindex]) if found.lastindex else 0
