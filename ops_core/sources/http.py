@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import TypeVar
 
 import httpx
@@ -26,6 +27,7 @@ USER_AGENT = "Seawindow"
 
 # ERDDAP and Open-Meteo refuse a client that queues more than a few requests.
 _turns: dict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(2))
+_trusted_authorities = cache(httpx.create_ssl_context)  # slow to load
 
 
 class Refused(SourceError):
@@ -85,7 +87,9 @@ def fetch(request: Request, decode: Callable[[bytes], T]) -> T:
             reply.set_exception(error)
 
     # httpx times each read, so a dripping server could hold it for ever. Closing the client ends the thread.
-    with httpx.Client(timeout=0.55 * deadline, headers={"User-Agent": USER_AGENT}) as client:
+    with httpx.Client(
+        timeout=0.55 * deadline, verify=_trusted_authorities(), headers={"User-Agent": USER_AGENT}
+    ) as client:
         threading.Thread(target=work, daemon=True).start()
         try:
             return reply.result(deadline)

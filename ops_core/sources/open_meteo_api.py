@@ -90,8 +90,8 @@ class ModelApi:
         use = self.settings.use or ("self-hosted" if self.settings.url else "key" if self.api_key else None)
         if use is None:
             raise Refused(
-                f"Open-Meteo was not called, as its free tier is for non-commercial use only. Under {section} add use = "
-                '"non-commercial" if that applies, use = "key" with SEAWINDOW_OPEN_METEO_KEY set, or your own url'
+                f"Open-Meteo was not called, as its free tier is for non-commercial use only. Under {section} add "
+                'use = "non-commercial" if that applies, use = "key" with SEAWINDOW_OPEN_METEO_KEY, or your own url'
             )
         if use == "key" and not self.api_key:
             raise Refused(f'{section} has use = "key", but no key is set. Put it in SEAWINDOW_OPEN_METEO_KEY')

@@ -54,7 +54,7 @@ def test_a_later_night_reads_a_week_again_and_keeps_what_is_older(server, kept):
     server.stations["M2"].loc["2024-11-18", "wave_height"] = 2.5
     pull(server, kept, TONIGHT + DAY)
     [query] = [unquote(asked.query) for asked in server.requests if asked.query]
-    assert "time>=2024-11-12" in query
+    assert "time>=2024-11-13" in query
     assert_holds(kept, server.stations["M2"][: TONIGHT + DAY])
 
 

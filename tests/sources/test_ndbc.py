@@ -104,6 +104,7 @@ def test_an_unknown_id_is_named(server):
 @pytest.mark.parametrize("fault", ["500", "html", "cut_off", "drip"])
 def test_a_faulty_server_gives_one_failure_and_is_then_left_alone(server, fault):
     server.always = FAULTS[fault]
-    assert len(pull(server, kept := Kept(), deadline_seconds=0.5)) == 1
+    kept = Kept()
+    assert len(pull(server, kept, deadline_seconds=0.5)) == 1
     assert not kept.known
     assert len({asked.path for asked in server.requests}) <= 1

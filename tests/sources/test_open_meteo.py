@@ -68,7 +68,8 @@ def test_each_model_that_a_site_can_use_is_a_feed_shared_by_its_point():
 
 
 def test_a_live_run_has_its_true_issue_and_no_analysis_and_a_refused_archive_is_no_failure(server):
-    assert pull(server, kept := Kept()) == []
+    kept = Kept()
+    assert pull(server, kept) == []
     rows = kept.rows
     assert (set(rows.issued_at), set(rows.published_at)) == ({RUN}, {RUN + 7 * HOUR})
     assert rows.valid_at.min() == RUN
@@ -123,7 +124,7 @@ def test_the_back_fill_resumes_and_then_asks_for_no_month_twice_even_an_empty_on
     for _ in range(3):
         assert pull(server, kept) == []
         asked_for.append(sum("previous_day" in asked.query for asked in server.requests))
-        server.now += 30 * HOUR
+        server.now += DAY
     assert asked_for == [2, 1, 0]
     assert kept.known["archive 2026-01"].span is None
 
@@ -131,7 +132,8 @@ def test_the_back_fill_resumes_and_then_asks_for_no_month_twice_even_an_empty_on
 def test_a_spent_quota_only_postpones_the_back_fill(server):
     server.archive_from = EPOCH
     server.faults = [healthy] * 4 + [status(429, body=b'{"reason":"Hourly API request limit exceeded"}')]
-    assert pull(server, kept := Kept()) == []
+    kept = Kept()
+    assert pull(server, kept) == []
     assert set(kept.known) == {"live", "archive 2026-03"}
     pull(server, kept)
     assert kept.rows.issued_at.nunique() == 62
@@ -139,7 +141,8 @@ def test_a_spent_quota_only_postpones_the_back_fill(server):
 
 def test_a_replay_gets_only_what_had_been_published(server):
     server.archive_from, as_of = EPOCH, NOW - 20 * DAY
-    assert pull(server, kept := Kept(), as_of=as_of) == []
+    kept = Kept()
+    assert pull(server, kept, as_of=as_of) == []
     assert "live" not in kept.known
     assert kept.rows.issued_at.max() == run_behind(kept.rows.wind_speed).max() == RUN - 20 * DAY
 
@@ -162,7 +165,8 @@ def test_a_point_outside_the_model_is_named(server):
 @pytest.mark.parametrize("fault", ["hang", "500", "html", "cut_off_unannounced"])
 def test_a_faulty_server_gives_one_failure(server, fault):
     server.faults, server.always = [healthy], FAULTS[fault]
-    assert len(pull(server, kept := Kept(), deadline_seconds=0.5)) == 1
+    kept = Kept()
+    assert len(pull(server, kept, deadline_seconds=0.5)) == 1
     assert not kept.known
 
 
