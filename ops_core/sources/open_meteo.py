@@ -20,7 +20,7 @@ from ops_core.variables import HORIZON_HOURS
 
 LIVE = "live"
 RUN_LENGTH = HORIZON_HOURS * HOUR + 2 * DAY  # a run must still reach the horizon when it is the last one to hand
-SPREADING = pd.Timedelta(minutes=10)  # until then some of the service's servers may still give the run before
+SPREADING = pd.Timedelta(minutes=15)  # until then some of the service's servers may still give the run before
 OVERDUE = 36 * HOUR
 
 log = logging.getLogger("seawindow")

@@ -65,7 +65,14 @@ class ModelApi:
         return GFS_WAVE_COLUMNS if "gfswave" in self.model else WAVE_COLUMNS
 
     def cycle(self) -> Cycle:
-        return fetch(self._request(f"data/{GRIDS.get(self.model, self.model)}/static/meta.json"), _cycle)
+        try:
+            return fetch(self._request(f"data/{GRIDS.get(self.model, self.model)}/static/meta.json"), _cycle)
+        except Refused as error:
+            if error.status != 404:
+                raise
+            own = ", and that API_SYNC_APIKEYS is set on your server, which hides meta.json without it"
+            remedy = f"Check the model's name under [guidance.{self.guidance}]{own if self.settings.url else ''}"
+            raise Refused(f"The issue time of {self.model} is unknown: {error}. {remedy}") from None
 
     def hourly(
         self, columns: Mapping[str, str], first: pd.Timestamp, last: pd.Timestamp, archive: bool = False

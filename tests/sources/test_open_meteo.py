@@ -88,7 +88,7 @@ def test_each_night_adds_its_run_and_a_repeat_does_not_fetch_it_again(server):
     assert not any("gusts" in asked.query for asked in server.requests)
 
 
-def test_a_run_fetched_in_its_first_ten_minutes_is_fetched_again(server):
+def test_a_run_fetched_in_its_first_minutes_is_fetched_again(server):
     server.now = RUN + 7 * HOUR
     pull(server, kept := Kept())
     server.now += HOUR
@@ -167,6 +167,12 @@ def test_a_faulty_server_gives_one_failure(server, fault):
     server.faults, server.always = [healthy], FAULTS[fault]
     kept = Kept()
     assert len(pull(server, kept, deadline_seconds=0.5)) == 1
+    assert not kept.known
+
+
+def test_a_run_of_unknown_issue_time_is_not_stored(server):
+    server.faults, kept = [status(404)], Kept()
+    assert "API_SYNC_APIKEYS" in pull(server, kept)[0]
     assert not kept.known
 
 
