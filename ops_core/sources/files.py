@@ -11,8 +11,10 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 import pandas as pd
 
+from ops_core.clock import DAY
 from ops_core.config.guidance import VendorFiles
 from ops_core.config.stations import BEGINNING, END, Station
 from ops_core.errors import SourceError
@@ -115,11 +117,8 @@ class _Folder(Generic[Settings]):
                     yield Batch(other, str(_Version("", version.settings)), rows.iloc[:0], replaces=EVERYTHING)
             replaces = EVERYTHING
         elif before and receipt and receipt.span:
-            older = _times(rows) < receipt.span[0]
-            if older.any() and not older.all() and digest != before.digest:
-                # Apart, so that one garbled stamp in a rolling file does not withdraw the history since then.
-                yield Batch(origin, str(before), rows[older], rank=status.st_mtime)
-                rows = rows[~older]
+            if digest != before.digest:
+                rows = rows[~_garbled(_times(rows), receipt.span[0])]
             if digest == before.digest or _times(rows).min() == receipt.span[0]:
                 replaces = (receipt.span,)  # the same file, perhaps shortened; one that has rolled on keeps its history
         yield Batch(origin, str(version), rows, rank=status.st_mtime, replaces=replaces)
@@ -135,6 +134,12 @@ class _Folder(Generic[Settings]):
             return False
         compared = earlier.columns.intersection(["issued_at", "valid_at", *FORECAST_VARIABLES])
         return not earlier[compared].dropna(how="all").equals(rows.reindex(columns=compared).dropna(how="all"))
+
+
+def _garbled(times: pd.DatetimeIndex, first: pd.Timestamp) -> np.ndarray:
+    """A stamp or two from long before a file used to begin. Kept, they would withdraw a rolling file's history."""
+    older = times < first
+    return older & (older.sum() <= 2) & (times < times[~older].min() - DAY)
 
 
 def _times(rows: pd.DataFrame) -> pd.DatetimeIndex:

@@ -49,6 +49,8 @@ NEVER_GUESSED = ("time", "date", "issued_at", "valid_at", *FORECAST_VARIABLES)
 _BRACKETS = re.compile(r"[(\[{]([^)\]}]*)[)\]}]")
 _HEIGHT = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)[ _]?m(?![a-z/])|(?<=[a-z]{2})(\d+)m(?![a-z/])")
 _NOT_A_MEAN = re.compile(r"\b(max|maximum|min|minimum|std|sd|stdev|flag|qc)\b")
+_SOURCE = re.compile(r"^(?!wind|wave|max|min|sig)[a-z]+\d*\.(?=\w{2})")  # as in NYE05.wave_height
+_AVERAGING = re.compile(r"\b\d+[- ]?(hour|min|minute)\b")
 _FILLER = re.compile(r"avg|average|at|in|of|per|utc|gmt|z|local|\d+")
 
 
@@ -65,9 +67,7 @@ def _words(text: str) -> list[str]:
 def stem(name: str) -> str:
     """The name without its unit, height, averaging time, source prefix and punctuation."""
     text = _BRACKETS.sub(lambda inside: " ".join(["", *_NOT_A_MEAN.findall(inside[1]), ""]), _spaced(name))
-    text = re.sub(
-        r"^(?!wind|wave|max|min|sig)[a-z]+\d*\.(?=\w{2})|\b\d+[- ]?(hour|min|minute)\b", " ", text.replace("_", " ")
-    )
+    text = _AVERAGING.sub(" ", _SOURCE.sub(" ", text.replace("_", " ")))
     first, *rest = _words(text) or [""]
     kept = [word for word in rest if not _FILLER.fullmatch(word) and not any(conversion(word, each) for each in UNITS)]
     return re.sub("[^a-z0-9]", "", "".join(kept if _FILLER.fullmatch(first) else [first, *kept]))

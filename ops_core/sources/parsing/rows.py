@@ -17,12 +17,10 @@ def rows_of_station(grid: Grid, layout: TableLayout) -> pd.Index:
     if layout.id is not None and (same := [cell for cell in spelt if spelt[cell].lower() == layout.id.lower()]):
         return column.index[column.isin(same)]
     # A footer or a repeated header may leave a word in this column too.
-    dated = grid.cells.drop(columns=position).head(100_000).astype(str).apply(lambda each: each.str.match(r"\W*\d"))
-    present = list(
-        {
-            spelt[cell].lower(): spelt[cell] for cell in column[dated.index[dated.sum(axis=1) > 1]].dropna().unique()
-        }.values()
-    )
+    firsts = grid.cells.groupby(position).head(3)
+    figures = firsts.drop(columns=position).astype(str).apply(lambda cells: cells.str.match(r"\W*\d"))
+    with_data = firsts.loc[figures.sum(axis=1) > 1, position]
+    present = list({spelt[cell].lower(): spelt[cell] for cell in with_data}.values())
     if len(present) > 1 or (present and layout.id is not None):
         cause = "it holds several stations" if layout.id is None else f'it has no rows for "{layout.id}"'
         raise Unclear(f'{cause}: column "{grid.names[position]}" has {quoted(present)}', f'id = "{present[0]}"')

@@ -41,9 +41,7 @@ def _sheets(content: bytes, wanted: str | None) -> list[str]:
         with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
             if wanted is not None and wanted not in book.sheet_names:
                 raise Unclear(f'it has no sheet "{wanted}", only {quoted(book.sheet_names)}', 'the right sheet = "..."')
-            sheets = [
-                book.parse(name, header=None, dtype=object) for name in ([wanted] if wanted else book.sheet_names)
-            ]
+            sheets = pd.read_excel(book, [wanted] if wanted else None, header=None, dtype=object).values()
     except (CalamineError, zipfile.BadZipFile) as error:
         raise Unclear(
             f"it cannot be opened as a workbook ({error}). It may be half written, or a zip archive"
