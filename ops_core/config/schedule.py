@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from ops_core.config.section import Section, Zone
+from ops_core.config.section import Name, Section, Zone
 
 _CRON_RANGES = {"minute": (0, 59), "hour": (0, 23), "day": (1, 31), "month": (1, 12), "weekday": (0, 7)}
 _CRON_TERM = re.compile(r"(?:\*|(\d+)(?:-(\d+))?|[A-Za-z]{3}(?:-[A-Za-z]{3})?)(?:/[1-9]\d*)?")
@@ -33,6 +33,7 @@ Cron = Annotated[str, AfterValidator(_cron)]
 
 
 class Schedule(Section):
+    name: Name = "seawindow"  # of the deployments, so that two configurations can share a Prefect server
     nightly: Cron = "0 4 * * *"
     timezone: Zone | None = None  # None: the zone of the site whose morning comes first
     further_issues: tuple[Annotated[time, Field(strict=False), AfterValidator(_local_minute)], ...] = ()
