@@ -14,6 +14,7 @@ from ops_core.sources.batch import Batch, Failure, Receipt
 
 SECOND = pd.Timedelta(seconds=1)
 ROLLING = "realtime"  # the piece that a service keeps overwriting with its latest weeks
+ORIGIN = re.compile(rf"(19|20)\d\d(-0[1-9]|-1[0-2])?|{ROLLING}")
 READING_KEYS = {"url", "columns", "units", "timezone", "trust_header", "stamps", "step_minutes", "bad_flags"}
 
 
@@ -86,7 +87,7 @@ def reconciled(
     pulled: Iterable[Batch | Failure], name: str, station: Station, known: Mapping[str, Receipt], as_of: pd.Timestamp
 ) -> Iterator[Batch | Failure]:
     """Withdraws another station's rows, but only once the new id has given some: a typing error must cost nothing."""
-    stored = {origin: piece(origin, station, known) for origin in known if re.fullmatch(rf"[\d-]+|{ROLLING}", origin)}
+    stored = {origin: piece(origin, station, known) for origin in filter(ORIGIN.fullmatch, known)}
     exists = any(old.has_rows for old in stored.values())
     failed, held = False, []
     for item in pulled:
