@@ -28,7 +28,7 @@ class Verdict(IntEnum):
 
 CHANGES = {
     WIND_SPEED: Change(8, 0.25),
-    WAVE_HEIGHT: Change(0.8, 0.35, can_collapse=False),
+    WAVE_HEIGHT: Change(0.8, 0.35, quickest_hours=0.6, can_collapse=False),
     "pressure": Change(10),
     "air_temperature": Change(10),
     "sea_temperature": Change(7),

@@ -18,12 +18,13 @@ class Change:
 
     step: float
     share: float = 0
+    quickest_hours: float = 1  # samples closer than this may still differ as if this far apart
     can_collapse: bool = True  # wind can drop at once; a sea cannot
 
     def excess(self, values: Floats, others: Floats, hours_apart: Floats) -> Floats:
         """How far each value is above the other, or below it, in tolerances."""
-        tolerance = (self.step + self.share * np.minimum(values, others)) * np.sqrt(np.maximum(hours_apart, 1))
-        return (values - others) / tolerance
+        in_an_hour = self.step + self.share * np.minimum(values, others)
+        return (values - others) / (in_an_hour * np.sqrt(np.maximum(hours_apart, self.quickest_hours)))
 
 
 def spikes(hours: Floats, values: Floats, change: Change, trust: Floats) -> np.ndarray:
