@@ -9,9 +9,9 @@ from ops_core.imputation.gaps import Mask, fillable
 from ops_core.variables import Floats
 
 LAGS = 3
-SLOW_HOURS = 8  # memory of the running mean that stands for all longer lags
-RIDGE_HOURS = 10  # the weight of the prior, a random walk
-HALF_LIFE_HOURS = 120 * 24  # recent weeks are of the same season and the same sensors
+SLOW_HOURS = 5  # memory of the running mean that stands for all longer lags
+RIDGE_HOURS = np.array([2, *[200] * (LAGS - 1), 2])  # the weight of a random walk on each contrast below
+HALF_LIFE_HOURS = 120 * 24  # nearby weeks are of the same season and the same sensors
 MAX_ROOT = 0.995
 BRIDGED_HOURS = 5  # six-hourly stations can still be learnt from
 
@@ -49,30 +49,36 @@ def learnable(present: Mask) -> Mask:
     return np.convolve(present, np.ones(LAGS + 1))[: len(present)] > LAGS
 
 
-def fit_autoregression(series: Floats) -> Autoregression:
-    """`series` is hours by series, each centred on zero."""
+def fit_autoregression(series: Floats, focus: float) -> Autoregression:
+    """`series` is hours by series, each centred on zero. The hours near position `focus` count most."""
     count = series.shape[1]
     slow = pd.DataFrame(series).ewm(alpha=1 / SLOW_HOURS, adjust=False).mean().to_numpy()
     hours = np.flatnonzero(learnable(np.isfinite(series).all(axis=1)))
     states = np.hstack([*(series[hours - lag] for lag in range(1, LAGS + 1)), slow[hours - 1]])
+    weights = 0.5 ** (np.abs(hours - focus)[:, None] / HALF_LIFE_HOURS)
 
-    # Regress on the level and on differences, which are far less collinear than the lags themselves.
-    contrasts = np.eye(LAGS + 1, k=1) - np.eye(LAGS + 1)
-    contrasts[:, 0], contrasts[:, -1] = np.eye(LAGS + 1)[-1], np.eye(LAGS + 1)[0] - np.eye(LAGS + 1)[-1]
-    contrasts = np.kron(contrasts, np.eye(count))
-    weights = 0.5 ** ((hours[-1] - hours) / HALF_LIFE_HOURS)
-    inputs = np.sqrt(weights)[:, None] * (states @ contrasts)
-    changes = np.sqrt(weights)[:, None] * (series[hours] - series[hours - 1])
+    contrasts = np.kron(_contrasts(), np.eye(count))
+    inputs = np.sqrt(weights) * (states @ contrasts)
+    changes = np.sqrt(weights) * (series[hours] - series[hours - 1])
     products = inputs.T @ inputs
-    penalty = np.diag(RIDGE_HOURS * np.diag(products) / weights.sum() + 1e-9)
+    penalty = np.diag(RIDGE_HOURS.repeat(count) * np.diag(products) / weights.sum() + 1e-9)
     coefficients = np.linalg.solve(products + penalty, inputs.T @ changes)
     errors = changes - inputs @ coefficients
+    covariance = errors.T @ errors / weights.sum() * len(hours) / (len(hours) - len(contrasts))
+    return _in_state_form((contrasts @ coefficients).T + np.eye(count, len(contrasts)), covariance)
 
-    selection = np.kron(np.array([[1, *[0] * (LAGS - 1), 1 / SLOW_HOURS]]).T, np.eye(count))
+
+def _contrasts() -> Floats:
+    """The running mean, each lag's step and the departure from the mean: far less collinear than the lags."""
+    *lags, slow = np.eye(LAGS + 1)
+    return np.column_stack([slow, *np.diff(lags, axis=0), lags[0] - slow])
+
+
+def _in_state_form(prediction: Floats, covariance: Floats) -> Autoregression:
+    each = np.eye(len(prediction))
+    selection = np.kron(np.array([[1, *[0] * (LAGS - 1), 1 / SLOW_HOURS]]).T, each)
     carried = np.eye(LAGS + 1, k=-1)
-    carried[-1] = np.eye(LAGS + 1)[-1] * (1 - 1 / SLOW_HOURS)
-    transition = np.kron(carried, np.eye(count)) + selection @ (
-        (contrasts @ coefficients).T + np.eye(count, len(contrasts))
-    )
-    transition *= min(1, MAX_ROOT / np.abs(np.linalg.eigvals(transition)).max())
-    return Autoregression(transition, selection, errors.T @ errors / max(weights.sum() - len(contrasts), 1))
+    carried[-1, -2:] = 0, 1 - 1 / SLOW_HOURS
+    transition = np.kron(carried, each) + selection @ prediction
+    damping = min(1, MAX_ROOT / np.abs(np.linalg.eigvals(transition)).max())
+    return Autoregression(damping * transition, selection, covariance)

@@ -1,10 +1,11 @@
 """The two-sided fill of a site's record.
 
 Time is cut into fixed blocks. The gaps that end in a block are filled from that block, a day after it and a year
-before it, and from nothing else. So a night's work is bounded, and the order in which data arrives does not matter.
+before it; in a record's first year, from all of that year. So a night's work is bounded, and the order in which data
+arrives does not matter.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -25,11 +26,16 @@ COLUMNS = ["time", "variable", "value", "status", "method", "lower", "upper"]
 
 _ORIGIN = pd.Timestamp(0, tz="UTC")
 
-Method = Callable[[Stretch], Estimate | None]  # None where there is too little to learn from
 
+def refill_span(
+    first_change: pd.Timestamp, plan: SitePlan, first_hour: pd.Timestamp | None = None
+) -> tuple[pd.Timestamp, pd.Timestamp]:
+    """From when the record and guidance are needed, and from when the rows are rewritten.
 
-def refill_span(first_change: pd.Timestamp, plan: SitePlan) -> tuple[pd.Timestamp, pd.Timestamp]:
-    """From when the record and guidance are needed, and from when the rows are rewritten."""
+    `first_hour` is the start of the site's record. Without it, a first year's early fills are not improved later.
+    """
+    if first_hour is not None and first_change < first_hour + HISTORY_HOURS * HOUR:
+        first_change = min(first_change, first_hour)
     block_start = (first_change - CONTEXT_HOURS * HOUR).floor(f"{BLOCK_HOURS}h")
     since = block_start - plan.filling.max_gap_hours * HOUR
     return since.floor(f"{BLOCK_HOURS}h") - HISTORY_HOURS * HOUR, since
@@ -73,10 +79,10 @@ def fill_series(
         filled, methods = np.full((3, len(target)), np.nan), np.full(len(target), None)
         for block in np.unique(blocks[due]).astype(int):
             start = block * BLOCK_HOURS - hours[0]
-            span = slice(max(start - HISTORY_HOURS, 0), start + BLOCK_HOURS + CONTEXT_HOURS)
+            span = slice(max(start - HISTORY_HOURS, 0), max(start + BLOCK_HOURS + CONTEXT_HOURS, HISTORY_HOURS))
             wanted = blocks == block
             stretch = Stretch(str(measured.name), hours[span.start], target[span], related[span], wanted[span])
-            methods[wanted], filled[:, wanted] = _estimate(stretch, settings.method)
+            methods[wanted], filled[:, wanted] = _estimate(stretch, settings)
         table.loc[due, ["value", "lower", "upper"]] = filled[:, due].T.round(3)
         table.loc[due, "status"], table.loc[due, "method"] = "imputed", methods[due]
     return table.loc[since:]
@@ -88,18 +94,31 @@ def _unfilled(measured: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(columns, index=measured.index).astype({"status": "str", "method": "str"})
 
 
-def _estimate(stretch: Stretch, method: FillMethod) -> tuple[FillMethod, Estimate]:
-    estimate = _load(method)(stretch)
+def _estimate(stretch: Stretch, settings: Filling) -> tuple[FillMethod, Estimate]:
+    """Each method's library is imported here, since that takes seconds and a night without gaps needs none."""
+    match settings.method:
+        case "smoother":
+            from ops_core.imputation.smoother import fill_by_smoother
+
+            estimate = fill_by_smoother(stretch)
+        case "arima":
+            from ops_core.imputation.arima import fill_by_arima
+
+            estimate = _with_band(fill_by_arima(stretch), stretch)
+        case "lstm":
+            from ops_core.imputation.lstm import fill_by_lstm
+
+            estimate = _with_band(fill_by_lstm(stretch, settings.lstm), stretch)
+        case "line":
+            estimate = None
     if estimate is None or not np.isfinite(estimate).all():
-        method, estimate = "line", fill_by_line(stretch)
-    value = estimate.value.clip(0)
-    return method, Estimate(value, np.minimum(estimate.lower, value), np.maximum(estimate.upper, value))
+        return "line", fill_by_line(stretch)
+    return settings.method, estimate
 
 
-def _load(method: FillMethod) -> Method:
-    """Each method's library takes seconds to import, and a night without gaps needs none."""
-    if method == "smoother":
-        from ops_core.imputation.smoother import fill_by_smoother
-
-        return fill_by_smoother
-    return fill_by_line
+def _with_band(value: Floats | None, stretch: Stretch) -> Estimate | None:
+    """The paper's methods borrow the line's band, stretched where their value falls outside it."""
+    if value is None:
+        return None
+    line = fill_by_line(stretch)
+    return Estimate(value, np.minimum(line.lower, value), np.maximum(line.upper, value))

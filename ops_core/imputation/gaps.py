@@ -12,17 +12,26 @@ Mask = NDArray[np.bool_]
 
 BAND_DEVIATIONS = 1.2816  # either side of a normal's mean, for 80%
 CONTEXT_HOURS = 24  # how far beyond a gap a method may look
+MIN_HOURS = 7 * 24  # to learn from; with fewer, a line is safer
+MONTH_HOURS = 30 * 24
+POWERS = {WAVE_HEIGHT: 0.75}
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """Consecutive hours that end with some gaps to fill. What comes before the gaps is there to learn from."""
+    """Consecutive hours with some gaps to fill. The other hours are there to learn from."""
 
     variable: str
     first_hour: int  # since 1970
     target: Floats
     related: Floats  # hours by series, evened: the site's other variables, its neighbours and guidance
     wanted: Mask
+
+    def month(self) -> slice:
+        """The imputation paper's sliding window: thirty days that hold the gaps, or more if they need more."""
+        near = np.flatnonzero(around(self.wanted))
+        start = max(min(near[0], near[-1] + 1 - MONTH_HOURS), 0)
+        return slice(start, max(near[-1] + 1, start + MONTH_HOURS))
 
 
 class Estimate(NamedTuple):
@@ -52,14 +61,11 @@ def around(wanted: Mask, hours: int = CONTEXT_HOURS) -> Mask:
 
 
 def evened(values: Floats, variable: str) -> Floats:
-    """On this scale errors are much the same size in storms as in calms."""
-    return np.sqrt(values.clip(0)) if variable == WAVE_HEIGHT else values
+    """Errors in wave height grow with the sea, and less so on this scale."""
+    return values.clip(0) ** POWERS.get(variable, 1)
 
 
 def from_evened(mean: Floats, variance: Floats, variable: str) -> Estimate:
-    """The mean and the band, in the variable's own unit, of a normal distribution on the evened scale."""
+    """The centre and the band, in the variable's own unit, of a normal distribution on the evened scale."""
     reach = BAND_DEVIATIONS * np.sqrt(variance)
-    value, lower, upper = np.clip([mean, mean - reach, mean + reach], 0, None)
-    if variable == WAVE_HEIGHT:
-        return Estimate(value**2 + variance, lower**2, upper**2)
-    return Estimate(value, lower, upper)
+    return Estimate(*np.clip([mean, mean - reach, mean + reach], 0, None) ** (1 / POWERS.get(variable, 1)))

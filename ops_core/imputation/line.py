@@ -22,8 +22,7 @@ def fill_by_line(stretch: Stretch) -> Estimate:
     left, right, across = (np.interp(span, lags, change) for span in (hours - before, after - hours, after - before))
     share = (hours - before) / (after - before)
     variance = (1 - share) * left + share * right - share * (1 - share) * across
-    band = from_evened(evened(value, stretch.variable), np.maximum(variance, change[1] / 4), stretch.variable)
-    return band._replace(value=value)
+    return from_evened(evened(value, stretch.variable), np.maximum(variance, change[1] / 4), stretch.variable)
 
 
 def _squared_change(values: Floats) -> tuple[Floats, Floats]:

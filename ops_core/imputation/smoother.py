@@ -4,13 +4,13 @@ import numpy as np
 from statsmodels.tsa.statespace.kalman_smoother import SMOOTHER_STATE, SMOOTHER_STATE_COV, KalmanSmoother
 
 from ops_core.imputation.autoregression import Autoregression, bridged, fit_autoregression, learnable
-from ops_core.imputation.gaps import Estimate, Mask, Stretch, around, evened, from_evened
+from ops_core.imputation.gaps import MIN_HOURS, Estimate, Mask, Stretch, around, evened, from_evened
 from ops_core.variables import Floats
 
-MIN_HOURS = 7 * 24  # to learn from; with fewer, a line is safer
 MAX_RELATED = 6
 MIN_CORRELATION = 0.2
-SEASON_HOURS = 60 * 24  # the mean that a long gap relaxes to is taken over so many hours
+SEASON_HOURS = 60 * 24
+CYCLE_RIDGE_HOURS = 100
 
 
 def fill_by_smoother(stretch: Stretch) -> Estimate | None:
@@ -19,12 +19,23 @@ def fill_by_smoother(stretch: Stretch) -> Estimate | None:
     chosen, learnt = _choose(offered, near, stretch.first_hour)
     if not chosen:
         return None
-    together = learnt[np.isfinite(learnt).all(axis=1)]
-    mean, scale = together[-SEASON_HOURS:].mean(axis=0), together.std(axis=0) + 1e-6
-    model = fit_autoregression((learnt - mean) / scale)
-    level, variance = _smooth(model, (offered[near][:, chosen] - mean) / scale)
+    focus = float(np.flatnonzero(stretch.wanted).mean())
+    usual, scale = _usual(learnt, focus), np.nanstd(learnt, axis=0) + 1e-6
+    model = fit_autoregression((learnt - usual) / scale, focus)
+    level, variance = _smooth(model, (offered[:, chosen] - usual)[near] / scale)
     wanted = stretch.wanted[near]
-    return from_evened(mean[0] + scale[0] * level[wanted], scale[0] ** 2 * variance[wanted], stretch.variable)
+    mean = usual[stretch.wanted, 0] + scale[0] * level[wanted]
+    return from_evened(mean, scale[0] ** 2 * variance[wanted], stretch.variable)
+
+
+def _usual(series: Floats, focus: float) -> Floats:
+    """What a long gap relaxes to: each series' mean and daily cycle in the season around the focus."""
+    hours = np.flatnonzero(np.isfinite(series).all(axis=1))
+    season = hours[np.argsort(np.abs(hours - focus), kind="stable")[:SEASON_HOURS]]
+    angle = 2 * np.pi * np.arange(len(series)) / 24
+    cycle = np.column_stack([np.sin(angle), np.cos(angle)])
+    mean = series[season].mean(axis=0)
+    return mean + cycle @ (cycle[season].T @ (series[season] - mean)) / (len(season) / 2 + CYCLE_RIDGE_HOURS)
 
 
 def _choose(offered: Floats, near: Mask, first_hour: int) -> tuple[list[int], Floats]:
