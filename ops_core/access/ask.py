@@ -10,7 +10,7 @@ from ops_core.access.assess import assess
 from ops_core.access.call import Call, Verdict
 from ops_core.access.timetable import Timetable
 from ops_core.access.windows import Windows
-from ops_core.access.wording import BLANK, named_operation, plain_table, title
+from ops_core.access.wording import BLANK, chance, named_operation, plain_table, title
 from ops_core.clock import HOUR
 from ops_core.config.operations import Operation
 from ops_core.config.sites import SitePlan
@@ -46,12 +46,12 @@ class Answer:
                 f"{call.day:%a %d %b}",
                 call.verdict.upper() if call.verdict is not Verdict.NO_START else BLANK,
                 f"{self._local(call.depart_at):%H:%M}" if call.depart_at else BLANK,
-                _percent(call.probability),
+                BLANK if call.probability is None else chance(call.probability),
                 f"{self._local(call.latest_return_at):%a %H:%M}" if call.latest_return_at else BLANK,
                 call.limited_by or BLANK,
-                _percent(chance),
+                BLANK if by_then is None else chance(by_then),
             ]
-            for call, chance in zip(self.calls, self.chance_by_day, strict=True)
+            for call, by_then in zip(self.calls, self.chance_by_day, strict=True)
         ]
         columns = ["Day", "Call", "Best start", "Chance", "Back by", "Limit", "Any window by then"]
         return pd.DataFrame(rows, columns=columns)
@@ -77,16 +77,11 @@ class Answer:
         if best is None or best.depart_at is None:
             judged = any(call.probability is not None for call in self.calls)
             return "No go or marginal start in this forecast." if judged else "No start can be assessed."
-        start = f"{self._local(best.depart_at):%a %d %b %H:%M}, {_percent(best.probability)}"
+        start = f"{self._local(best.depart_at):%a %d %b %H:%M}, {chance(best.probability or 0)}"
         return f"First go: {start}." if go else f"No go. The best marginal start is {start}."
 
     def _local(self, time: pd.Timestamp) -> pd.Timestamp:
         return time.tz_convert(self.plan.site.timezone)
-
-
-def _percent(chance: float | None) -> str:
-    """Rounded down, so that a chance under a threshold never reads as meeting it, and never a certainty."""
-    return BLANK if chance is None else f"{min(int(100 * chance + 1e-9), 99)}%"
 
 
 def chosen_operation(plan: SitePlan, name: str | None, **options: object) -> Operation:

@@ -42,7 +42,7 @@ class Caller:
         first_start = times.searchsorted(now)
         allowed = self._allowed[days[self._allowed] == np.datetime64(day)]
         if not (allowed >= first_start).any():
-            return Call(self.name, day, Verdict.NO_START, reason=self._why_no_start(day, len(allowed) > 0, now))
+            return Call(self.name, day, Verdict.NO_START, reason=self._why_no_start(day, now))
         offered = (days[self.starts] == np.datetime64(day)) & (self.starts >= first_start)
         if not offered.any():
             return Call(self.name, day, Verdict.UNKNOWN, reason="The job would end beyond the forecast.")
@@ -128,13 +128,13 @@ class Caller:
             return "The forecast has not yet shown skill at this site."
         return f"{subject} beyond the {self.skill_hours} h for which the forecast has skill here."
 
-    def _why_no_start(self, day: date, had_starts: bool, now: pd.Timestamp) -> str:
+    def _why_no_start(self, day: date, now: pd.Timestamp) -> str:
         if WEEKDAYS[day.weekday()] not in self.operation.working_days:
             return "Not a working day."
-        if had_starts or day == self._local_day(now):
+        if day == self._local_day(now) and len(self._allowed):
             return "No departure is left today."
         if self.operation.daylight_only:
-            return "Too little daylight in the working hours."
+            return "Too little daylight for the job."
         return "No departure on the hour fits the working hours."
 
     def _local_day(self, time: pd.Timestamp) -> date:

@@ -20,6 +20,12 @@ def title(name: str, operation: Operation) -> str:
     return (operation.name or name) + (" (EXAMPLE LIMITS)" if operation.example else "")
 
 
+def chance(probability: float) -> str:
+    """Rounded down, so that 79.6% never reads as the 80% that a go needs. A count of scenarios is never certain."""
+    percent = int(round(probability * 100, 6))
+    return "<1%" if percent < 1 else f"{min(percent, 99)}%"
+
+
 def plain_table(table: pd.DataFrame) -> str:
     """Columns of text, aligned left."""
     rows = [list(table.columns), *table.to_numpy().tolist()]

@@ -1,8 +1,10 @@
 """Jobs, when they may be done, and the rules for calling them."""
 
+import re
+from contextlib import suppress
 from datetime import time
 from itertools import pairwise
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -12,22 +14,26 @@ from ops_core.variables import HORIZON_HOURS, WAVE_HEIGHT, WIND_SPEED
 
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 WEEKDAYS = get_args(Weekday)
-Hours = Annotated[int, Field(ge=1, le=HORIZON_HOURS)]
-Factor = Annotated[float, Field(ge=0.1, le=1)]
 
 
-def _local_time(given: object) -> time:
+def _whole(given: object) -> object:
+    if isinstance(given, float) and not given.is_integer():
+        raise ValueError("the forecast is hourly, so this must be a whole number of hours. Round it up")
+    return given
+
+
+def _two_local_times(given: Any) -> tuple[time, time]:
     # Left to itself, pydantic would read the number 7 as seven seconds past midnight.
-    try:
-        read = time.fromisoformat("00:00" if given == "24:00" else str(given).zfill(5) if ":" in str(given) else "")
-    except ValueError:
-        read = None
-    if read is None or read.tzinfo:
-        raise ValueError('this is not a local time of day. Write shift = ["07:00", "19:00"]')
-    return read
+    with suppress(ValueError, TypeError):
+        opens, closes = (time.fromisoformat(re.sub("^24:00$", "00:00", str(one).zfill(5))) for one in given)
+        if not (opens.tzinfo or closes.tzinfo) and all(":" in str(one) for one in given):
+            return opens, closes
+    raise ValueError('this is not a local time to start and one to end. Write shift = ["07:00", "19:00"]')
 
 
-LocalTime = Annotated[time, BeforeValidator(_local_time)]
+Hours = Annotated[int, Field(ge=1, le=HORIZON_HOURS), BeforeValidator(_whole)]
+Factor = Annotated[float, Field(ge=0.1, le=1)]
+Shift = Annotated[tuple[time, time], BeforeValidator(_two_local_times)]
 
 
 class Step(Limits):
@@ -51,7 +57,7 @@ class Operation(Limits):
     duration_hours: Hours | None = None
     steps: tuple[Step, ...] = Field((), max_length=24)
     contingency_hours: int = Field(0, ge=0, le=HORIZON_HOURS)
-    shift: tuple[LocalTime, LocalTime] | None = None
+    shift: Shift | None = None
     working_days: tuple[Weekday, ...] = Field(WEEKDAYS, min_length=1)
     daylight_only: bool = False
     alpha: tuple[Alpha, ...] = ()

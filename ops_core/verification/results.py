@@ -173,7 +173,8 @@ class Backtest:
             if OURS in scores.index:
                 lines.append(
                     f"{variable.replace('_', ' ').capitalize()}, 1–72 h: CRPS {scores.crps[OURS]:.3f}, "
-                    f"the 80% band held {scores.coverage[OURS]:.0%}; better than climatology to {self.skill_hours(variable)} h"
+                    f"the 80% band held {scores.coverage[OURS]:.0%}; "
+                    f"better than climatology to {self.skill_hours(variable)} h"
                 )
         for name, operation in self.plan.operations.items():
             found = self.track_record(name).ours

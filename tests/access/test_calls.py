@@ -1,0 +1,184 @@
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ops_core.access.assess import assess
+from ops_core.access.call import Verdict
+from ops_core.clock import HOUR
+from ops_core.config.guidance import VendorFiles
+from ops_core.forecasting.scenarios import Forecast, RunUsed
+from tests.support.scenarios import CTV, ISSUED_AT, build_forecast, build_plan, build_record, build_scenarios
+
+DAY_SHIFT = {"shift": ["07:00", "19:00"]}
+GUIDED = {"guidance": {"vendor": VendorFiles(source="files", path="runs.csv")}}
+
+
+def at(day_and_hour):
+    return pd.Timestamp(f"2025-01-{day_and_hour}:00Z")
+
+
+def calls(forecast=None, record=None, now=ISSUED_AT, site=None, **job):
+    plan = build_plan({"ctv": {key: value for key, value in (CTV | job).items() if value is not None}}, **site or {})
+    return assess(forecast or build_forecast(), record or build_record(), plan, now).calls
+
+
+def sea(waves=1.0, **others):
+    return build_forecast(build_scenarios(waves, **others))
+
+
+@pytest.mark.parametrize(
+    ("calm", "thresholds", "verdict"),
+    [
+        (80, {}, Verdict.GO),
+        (79, {}, Verdict.MARGINAL),
+        (40, {}, Verdict.MARGINAL),
+        (39, {}, Verdict.NO_GO),
+        (89, {"go_probability": 0.9}, Verdict.MARGINAL),
+        (39, {"marginal_probability": 0.3}, Verdict.MARGINAL),
+    ],
+)
+def test_go_needs_80_percent_and_marginal_40_unless_the_operation_says_otherwise(calm, thresholds, verdict):
+    today = calls(sea([[1]] * calm + [[2]] * (100 - calm)), **thresholds)[0]
+    assert (today.verdict, today.probability, today.limited_by) == (verdict, calm / 100, "waves")
+
+
+def test_a_call_gives_the_best_departure_and_the_latest_return():
+    today = calls(sea([2] * 5 + [1] * 10 + [2]))[0]
+    assert (today.depart_at, today.return_at, today.latest_return_at) == (at("06T08"), at("06T16"), at("06T18"))
+
+
+def test_the_latest_return_stays_within_the_shift_and_the_forecasts_skill():
+    assert calls(**DAY_SHIFT)[0].latest_return_at == at("06T19")
+    assert calls(build_forecast(skill_hours=24))[0].latest_return_at == at("07T03")
+
+
+def test_staying_longer_stretches_the_work_and_moves_the_recovery():
+    steps = [{"name": "work", "duration_hours": 4}, {"name": "recovery", "duration_hours": 1, "max_wave_height_m": 1.5}]
+    today = calls(sea([3, 3, 3, 3, 1, 1, 1, 3, 1]), steps=steps, duration_hours=None, max_wave_height_m=None)[0]
+    assert (today.return_at, today.latest_return_at) == (at("06T08"), at("06T10"))
+
+
+def test_the_limit_named_is_the_one_that_breaks_the_most_scenarios():
+    assert calls(sea([[2], [1], [1]], wind=[[20], [20], [5]]))[0].limited_by == "wind"
+
+
+def test_a_departure_that_is_past_is_never_offered():
+    assert calls(now=at("06T03") + HOUR / 60)[0].depart_at == at("06T04")
+    assert calls(now=at("06T11"), **DAY_SHIFT)[0].depart_at == at("06T11")
+    assert calls(now=at("06T11") + HOUR / 60, **DAY_SHIFT)[0].verdict is Verdict.NO_START
+
+
+def test_days_are_the_sites_own():
+    week = calls(site={"timezone": "America/New_York"})
+    assert [call.day for call in week] == [date(2025, 1, day) for day in range(5, 12)]
+    assert week[1].depart_at == at("06T05")
+
+
+def test_days_off_and_the_polar_night_have_no_start_and_say_why():
+    assert calls(working_days=["tue"])[0].reason == "Not a working day."
+    dark = calls(site={"latitude": 78}, daylight_only=True)
+    assert {(call.verdict, call.reason) for call in dark} == {(Verdict.NO_START, "Too little daylight for the job.")}
+
+
+def test_a_job_that_would_outlast_the_forecast_is_unknown():
+    assert [call.verdict for call in calls(duration_hours=48)] == [Verdict.GO] * 6 + [Verdict.UNKNOWN]
+
+
+def test_a_missing_variable_is_unknown_however_calm_the_rest():
+    assessment = assess(sea(0.2, wind=None), build_record(), build_plan(), ISSUED_AT)
+    assert {(call.verdict, call.probability) for call in assessment.calls} == {(Verdict.UNKNOWN, None)}
+    assert assessment.windows.probability.isna().all()
+    assert set(assessment.windows.reason) == {"There is no forecast of wind."}
+
+
+def test_a_rough_morning_says_nothing_of_an_afternoon_that_cannot_be_assessed():
+    forecast = sea([2] * 10 + [1], visibility=[9000] * 10 + [np.nan])
+    assert calls(forecast, min_visibility_m=500)[0].verdict is Verdict.UNKNOWN
+
+
+def test_every_start_that_ends_within_the_horizon_has_its_probability_whatever_holds_the_call_back():
+    assessment = assess(build_forecast(skill_hours=0), build_record(waves=3), build_plan(), ISSUED_AT)
+    assert assessment.windows.start_at.tolist() == list(pd.date_range(ISSUED_AT, periods=161, freq="h"))
+    assert (assessment.windows.probability == 1).all()
+    assert assessment.expires_at == at("07T03")
+
+
+@pytest.mark.parametrize(
+    ("reading", "opens", "verdict"),
+    [(1.51, "06:00", Verdict.MARGINAL), (1.51, "07:00", Verdict.GO), (1.5, "06:00", Verdict.GO)],
+)
+def test_a_reading_over_the_limit_holds_back_a_departure_within_three_hours(reading, opens, verdict):
+    today = calls(record=build_record(waves=[1, reading, np.nan]), shift=[opens, "19:00"])[0]
+    assert (today.verdict, today.probability) == (verdict, 1)
+    assert today.reason == (None if verdict is Verdict.GO else "The latest reading is outside the limit on waves.")
+
+
+def test_a_wind_reading_is_judged_at_the_limits_height():
+    today = calls(record=build_record(wind=11), wind_height_m=100)[0]
+    assert (today.verdict, today.reason) == (Verdict.MARGINAL, "The latest reading is outside the limit on wind.")
+
+
+def test_old_measurements_hold_back_todays_go_only():
+    assert calls(record=build_record(last=ISSUED_AT - 6 * HOUR))[0].verdict is Verdict.GO
+    today, tomorrow, *_ = calls(record=build_record(waves=[1] + [np.nan] * 7), **DAY_SHIFT)
+    assert (today.verdict, today.reason) == (Verdict.MARGINAL, "The latest wave measurement is 7 h old.")
+    assert tomorrow.verdict is Verdict.GO
+
+
+def test_a_dead_anemometer_does_not_hold_back_a_job_limited_by_waves_alone():
+    assert calls(record=build_record(wind=np.nan), max_wind_speed_ms=None)[0].verdict is Verdict.GO
+
+
+@pytest.mark.parametrize(
+    ("ages", "reason"),
+    [
+        ([36], None),
+        ([60, 12], None),
+        ([37], "The newest wave guidance is 37 h old."),
+        ([], "No recent guidance has arrived."),
+    ],
+)
+def test_configured_guidance_that_is_old_or_absent_holds_back_todays_go(ages, reason):
+    runs = tuple(RunUsed("vendor", "wave_height", ISSUED_AT - age * HOUR, None) for age in ages)
+    today = calls(build_forecast(runs=runs), site=GUIDED)[0]
+    assert (today.verdict, today.reason) == (Verdict.MARGINAL if reason else Verdict.GO, reason)
+
+
+@pytest.mark.parametrize(
+    ("skill_hours", "first_three"),
+    [
+        (0, ["outlook", "outlook", "outlook"]),
+        (11, ["marginal", "outlook", "outlook"]),
+        (24, ["go", "outlook", "outlook"]),
+        (35, ["go", "marginal", "outlook"]),
+        (36, ["go", "go", "outlook"]),
+    ],
+)
+def test_a_go_needs_its_whole_window_within_the_measured_skill(skill_hours, first_three):
+    week = calls(build_forecast(skill_hours=skill_hours), **DAY_SHIFT)
+    assert [call.verdict for call in week] == first_three + ["outlook"] * 4
+    assert all(call.reason for call in week if call.verdict is not Verdict.GO)
+
+
+def test_skill_is_that_of_the_weakest_variable_that_limits_the_job():
+    forecast = Forecast(build_scenarios(), {"wind_speed": 24, "wave_height": 168})
+    assert calls(forecast)[3].verdict is Verdict.OUTLOOK
+    assert calls(forecast, max_wind_speed_ms=None)[3].verdict is Verdict.GO
+
+
+def test_limits_that_rest_on_uncorrected_guidance_are_marked():
+    curves = [{"peak_period_s": [5, 10], "max_wave_height_m": [1.2, 2]}]
+    job = {"max_wave_height_m": None, "wave_curves": curves, "max_gust_ms": 20, "min_visibility_m": 500}
+    guided = {"gust_factor": 1.3, "visibility": 9000}
+    assert calls(sea(peak_period=8, **guided), **job)[0].uncorrected == ("period", "gust", "visibility")
+    assert calls(sea(**guided), **job)[0].uncorrected == ("gust", "visibility")
+    assert calls(sea(peak_period=8, **guided))[0].uncorrected == ()
+
+
+def test_raw_guidance_is_read_against_the_same_limits():
+    raw = {"wind_speed": np.full(168, 5.0), "wave_height": np.repeat([1, 2, np.nan], [24, 24, 120])}
+    week = calls(build_forecast(raw_guidance=raw), **DAY_SHIFT)
+    assert [call.raw_guidance_go for call in week[:3]] == [True, False, None]
+    assert week[0].raw_guidance_depart_at == at("06T09")
