@@ -1,33 +1,36 @@
 """The calls as they are shown: today and tomorrow in full, and the week as a grid."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ops_core.access.call import Call, Verdict
+from ops_core.access.wording import chance
 from ops_core.reporting.bulletin import Bulletin
-from ops_core.reporting.wording import VERDICT_WORDS, LocalTime, chance, listed, sentence
+from ops_core.reporting.wording import VERDICT_WORDS, LocalTime, listed, one_line, sentence
 
-_GRID_WORDS = VERDICT_WORDS | {
+# A grid cell is 45 px wide on a phone.
+_SHORT_WORDS = VERDICT_WORDS | {
     Verdict.MARGINAL: "MARG",
     Verdict.UNKNOWN: "?",
-    Verdict.OUTLOOK: "season",
+    Verdict.OUTLOOK: "outlook",
     Verdict.NO_START: "–",
 }
-_GRID_MEANINGS = {
+_MEANINGS = {
     Verdict.MARGINAL: "marginal",
     Verdict.UNKNOWN: "unknown",
-    Verdict.OUTLOOK: "seasonal outlook: too far ahead for this site’s forecast, so never a go",
+    Verdict.OUTLOOK: "seasonal odds, beyond the forecast’s skill at this site; never a go",
     Verdict.NO_START: "no allowed start",
 }
-_WORTH_A_DEPARTURE = (Verdict.GO, Verdict.MARGINAL)
 
 
 @dataclass(frozen=True)
 class Cell:
     verdict: Verdict
     word: str
+    short_word: str
     chance: str
     lines: list[str]
-    note: int | None = None
+    note: int | None
+    aside: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,28 +38,60 @@ class Row:
     title: str
     remark: str
     cells: list[Cell]
-    note: int | None = None
-
-
-@dataclass
-class Notes:
-    """Numbered sentences under a table. Calls that share a reason share its number."""
-
-    numbers: dict[str, int] = field(default_factory=dict)
-
-    def number(self, text: str | None) -> int | None:
-        return self.numbers.setdefault(sentence(text), len(self.numbers) + 1) if text else None
+    note: int | None
 
 
 @dataclass(frozen=True)
 class CallTable:
     rows: list[Row]
-    notes: dict[str, int]
-    key: list[str] = field(default_factory=list)
+    notes: dict[int, str]
 
 
-def _chance(call: Call) -> str:
-    return "" if call.probability is None or call.verdict is Verdict.UNKNOWN else chance(call.probability)
+class _Notes:
+    """Numbered sentences. A reason has one number throughout the report, however many calls share it."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    def number(self, text: str | None) -> int | None:
+        return self._numbers.setdefault(sentence(text), len(self._numbers) + 1) if text else None
+
+    def under(self, rows: list[Row]) -> CallTable:
+        used = {marked.note for row in rows for marked in (row, *row.cells)}
+        return CallTable(rows, {number: text for text, number in self._numbers.items() if number in used})
+
+
+def departure(call: Call, local: LocalTime) -> str:
+    """Only a go or a marginal has one to offer."""
+    return local.clock(call.depart_at) if call.depart_at and call.verdict in (Verdict.GO, Verdict.MARGINAL) else ""
+
+
+def _cell(call: Call, lines: list[str], note: int | None, aside: str = "") -> Cell:
+    odds = "" if call.probability is None else chance(call.probability)
+    return Cell(call.verdict, VERDICT_WORDS[call.verdict], _SHORT_WORDS[call.verdict], odds, lines, note, aside)
+
+
+def _full_cell(call: Call, local: LocalTime, notes: _Notes) -> Cell:
+    if call.verdict is Verdict.NO_START:
+        return _cell(call, [call.reason] if call.reason else [], None)
+    lines, aside = [], ""
+    if call.return_at and (out := departure(call, local)):
+        lines.append(f"Out {out}, back {local.clock_from(call.day, call.return_at)}")
+    if call.latest_return_at:
+        lines.append(f"Latest return {local.clock_from(call.day, call.latest_return_at)}")
+    if call.verdict is Verdict.OUTLOOK:
+        lines.append("Seasonal odds only")
+    elif call.limited_by and call.verdict is Verdict.GO:
+        aside = f"limit: {call.limited_by}"  # beside the word, where a fourth line would cost the first screen a row
+    elif call.limited_by:
+        lines.append(f"Limited by {call.limited_by}")
+    return _cell(call, lines, notes.number(call.reason), aside)
+
+
+def _grid_cell(call: Call, local: LocalTime, notes: _Notes) -> Cell:
+    explained_by_key = call.verdict in (Verdict.OUTLOOK, Verdict.NO_START)
+    out = departure(call, local)
+    return _cell(call, [out] if out else [], None if explained_by_key else notes.number(call.reason))
 
 
 def _uncorrected(calls: list[Call]) -> str | None:
@@ -64,60 +99,30 @@ def _uncorrected(calls: list[Call]) -> str | None:
     return f"{listed(limits)} judged on uncorrected weather-model guidance" if limits else None
 
 
-def _details(call: Call, local: LocalTime) -> list[str]:
-    lines = []
-    if call.verdict in _WORTH_A_DEPARTURE and call.depart_at and call.return_at:
-        lines.append(f"Out {local.clock(call.depart_at)}, back {local.clock_from(call.day, call.return_at)}")
-    if call.verdict is Verdict.GO and call.latest_return_at:
-        lines.append(f"Latest return {local.clock_from(call.day, call.latest_return_at)}")
-    if call.verdict is Verdict.OUTLOOK:
-        lines.append("Seasonal odds only")
-    elif call.limited_by:
-        lines.append(f"Limited by {call.limited_by}")
-    return lines
-
-
 def _next_go(calls: list[Call], local: LocalTime) -> str:
     go = next((call for call in calls if call.verdict is Verdict.GO), None)
-    if go is None or go.depart_at is None:
-        return "no window called this week"
-    return "" if go in calls[:2] else f"next go {go.day:%a} {local.clock(go.depart_at)}"
+    if go is None:
+        return "no day called go this week"
+    return "" if go in calls[:2] else f"next go {go.day:%a} {departure(go, local)}"
 
 
-def next_two_days(bulletin: Bulletin) -> CallTable:
-    notes, local, rows = Notes(), bulletin.local, []
+def call_tables(bulletin: Bulletin) -> tuple[CallTable, CallTable]:
+    """Today and tomorrow, and the week."""
+    notes, local, two_days, week = _Notes(), bulletin.local, [], []
     for name, calls in bulletin.calls.items():
         uncorrected = notes.number(_uncorrected(calls[:2]))
-        cells = [
-            Cell(
-                call.verdict,
-                VERDICT_WORDS[call.verdict],
-                _chance(call),
-                _details(call, local),
-                notes.number(call.reason),
-            )
-            for call in calls[:2]
-        ]
-        rows.append(Row(bulletin.title_of(name), _next_go(calls, local), cells, uncorrected))
-    return CallTable(rows, notes.numbers)
-
-
-def week(bulletin: Bulletin) -> CallTable:
-    notes, rows = Notes(), []
-
-    def cell(call: Call) -> Cell:
-        departure = (
-            [bulletin.local.clock(call.depart_at)] if call.verdict in _WORTH_A_DEPARTURE and call.depart_at else []
-        )
-        explained_by_key = call.verdict in (Verdict.OUTLOOK, Verdict.NO_START)
-        note = None if explained_by_key else notes.number(call.reason)
-        return Cell(call.verdict, _GRID_WORDS[call.verdict], _chance(call), departure, note)
-
+        cells = [_full_cell(call, local, notes) for call in calls[:2]]
+        two_days.append(Row(bulletin.title_of(name), _next_go(calls, local), cells, uncorrected))
     for name, calls in bulletin.calls.items():
         operation = bulletin.plan.operations[name]
         limits = ("Example limits: " if operation.example else "") + operation.summary(bulletin.plan.site.wind_unit)
         uncorrected = notes.number(_uncorrected(calls))
-        rows.append(Row(bulletin.title_of(name), limits, [cell(call) for call in calls], uncorrected))
+        cells = [_grid_cell(call, local, notes) for call in calls]
+        week.append(Row(bulletin.title_of(name), one_line(limits, 1000), cells, uncorrected))
+    return notes.under(two_days), notes.under(week)
+
+
+def grid_key(bulletin: Bulletin) -> dict[str, str]:
+    """What the short words in this week's grid mean."""
     shown = {call.verdict for call in bulletin.assessment.calls}
-    key = [f"{_GRID_WORDS[verdict]} = {meaning}" for verdict, meaning in _GRID_MEANINGS.items() if verdict in shown]
-    return CallTable(rows, notes.numbers, key)
+    return {_SHORT_WORDS[verdict]: meaning for verdict, meaning in _MEANINGS.items() if verdict in shown}

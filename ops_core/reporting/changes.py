@@ -1,17 +1,23 @@
 """What differs from the last report, worst first."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from enum import Enum
 from typing import Any
 
 from ops_core.access.call import Call, Verdict
+from ops_core.clock import HOUR
+from ops_core.config.limits import speed_text
 from ops_core.config.operations import Operation
 from ops_core.reporting.bulletin import Bulletin, Previous
 from ops_core.reporting.wording import VERDICT_WORDS, one_line
 
-_UNITS = {"m": "m", "ms": "m/s", "km": "km", "hours": "h", "s": "s", "deg": "°", "knots": "kn"}
+_UNITS = {"m": "m", "hours": "h", "s": "s", "deg": "deg"}
+_SECONDS = re.compile(r"(?<=\d\d:\d\d):00")
+_ON_TOP = 3  # more would push the calls off a phone's first screen
 _MOST_DIFFERENCES = 4  # beyond this, the new limits in full are easier to read
 
 
@@ -28,6 +34,7 @@ class Kind(Enum):
 class Change:
     kind: Kind
     text: str
+    first_day: date = date.min
 
 
 def _settings(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
@@ -42,38 +49,44 @@ def _settings(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[st
         yield path, value
 
 
-def _difference(path: tuple[str, ...], old: Any, new: Any) -> str:
+def _difference(path: tuple[str, ...], old: Any, new: Any, wind_unit: str) -> str:
     stem, _, suffix = path[-1].rpartition("_")
     unit = _UNITS.get(suffix)
 
     def shown(value: Any) -> str:
-        if value is None:
+        if value is None or value == []:
             return "not set"
         if isinstance(value, bool):
             return "yes" if value else "no"
-        text = f"{value:g}" if isinstance(value, float) else str(value).replace("'", "")
-        return f"{text} {unit}" if unit else text
+        if suffix == "ms":
+            return speed_text(value, wind_unit)
+        parts = value if isinstance(value, list) else [value]
+        text = "/".join(f"{part:g}" if isinstance(part, float) else str(part) for part in parts)
+        return f"{text} {unit}" if unit else _SECONDS.sub("", text)
 
-    return f"{' '.join((*path[:-1], stem if unit else path[-1])).replace('_', ' ')} was {shown(old)}, now {shown(new)}"
+    name = " ".join((*path[:-1], stem if unit or suffix == "ms" else path[-1])).replace("_", " ")
+    return f"{name} was {shown(old)}, now {shown(new)}"
 
 
-def _differences(old: Operation, new: Operation) -> list[str]:
+def _differences(old: Operation, new: Operation, wind_unit: str) -> list[str]:
     before, after = (dict(_settings(one.model_dump(mode="json", exclude={"name"}))) for one in (old, new))
-    paths = [path for path in after | before if before.get(path) != after.get(path)]
-    return [_difference(path, before.get(path), after.get(path)) for path in paths]
+    paths = [path for path in after | before if (before.get(path) or None) != (after.get(path) or None)]
+    return [_difference(path, before.get(path), after.get(path), wind_unit) for path in paths]
 
 
 def _limit_changes(bulletin: Bulletin, previous: Previous) -> Iterator[str]:
     site, operations = bulletin.plan.site, bulletin.plan.operations
     for key in ("wave_factor", "wind_factor"):
-        if previous.site and getattr(previous.site, key) != getattr(site, key):
-            yield f"Station to turbines: {_difference((key,), getattr(previous.site, key), getattr(site, key))}"
+        old, new = getattr(previous.site or site, key), getattr(site, key)
+        if old != new:
+            yield f"Station to turbines: {_difference((key,), old, new, site.wind_unit)}"
     for name, operation in operations.items():
         if name not in previous.operations:
             yield f"{bulletin.title_of(name)}: added"
-        elif differences := _differences(previous.operations[name], operation):
-            few = len(differences) <= _MOST_DIFFERENCES
-            yield f"{bulletin.title_of(name)}: {'; '.join(differences) if few else 'now ' + operation.summary(site.wind_unit)}"
+        elif differences := _differences(previous.operations[name], operation, site.wind_unit):
+            if len(differences) > _MOST_DIFFERENCES:
+                differences = [f"now {operation.summary(site.wind_unit)}"]
+            yield f"{bulletin.title_of(name)}: {'; '.join(differences)}"
     for name, operation in previous.operations.items():
         if name not in operations:
             yield f"{one_line(operation.name or name)}: removed, and its earlier calls are withdrawn"
@@ -105,28 +118,38 @@ def _narrowing(old: Call, new: Call, bulletin: Bulletin) -> str | None:
     return None
 
 
-def _call_changes(bulletin: Bulletin, previous: Previous) -> Iterator[tuple[Kind, str, str]]:
+def _call_change(old: Call, new: Call, bulletin: Bulletin) -> Change | None:
+    day = bulletin.local.day_name(new.day)
+    if new.verdict is Verdict.NO_START and old.depart_at and old.depart_at <= bulletin.issued_at + HOUR:
+        return None  # its hour has come, which is no news about the weather
+    if kind := _verdict_change(old, new):
+        return Change(kind, day if kind is Kind.GAINED else f"{day} now {VERDICT_WORDS[new.verdict].lower()}", new.day)
+    if new.verdict is Verdict.GO and new.day in bulletin.days[:2] and (narrowing := _narrowing(old, new, bulletin)):
+        return Change(Kind.NARROWED, f"{day} {narrowing}", new.day)
+    return None
+
+
+def _call_changes(bulletin: Bulletin, previous: Previous) -> Iterator[Change]:
+    """One for each kind of change to each operation."""
     before = {(call.operation, call.day): call for call in previous.calls}
     for name, calls in bulletin.calls.items():
+        by_kind: dict[Kind, list[Change]] = defaultdict(list)
         for new in calls:
-            old, day = before.get((name, new.day)), bulletin.local.day_name(new.day)
-            if old is None:
-                continue
-            if new.verdict is Verdict.NO_START and old.depart_at and old.depart_at <= bulletin.issued_at:
-                continue  # its hour has come, which is no news about the weather
-            if kind := _verdict_change(old, new):
-                yield kind, name, day if kind is Kind.GAINED else f"{day} now {VERDICT_WORDS[new.verdict].lower()}"
-            elif new.verdict is Verdict.GO and new in calls[:2] and (narrowing := _narrowing(old, new, bulletin)):
-                yield Kind.NARROWED, name, f"{day} {narrowing}"
+            if (old := before.get((name, new.day))) and (change := _call_change(old, new, bulletin)):
+                by_kind[change.kind].append(change)
+        for days in by_kind.values():
+            yield replace(days[0], text=f"{bulletin.title_of(name)}, {', '.join(day.text for day in days)}")
 
 
 def changes(bulletin: Bulletin) -> list[Change]:
-    """One line for each kind of change to each operation."""
     if bulletin.previous is None:
         return []
-    days: dict[tuple[Kind, str], list[str]] = defaultdict(list)
-    for kind, name, text in _call_changes(bulletin, bulletin.previous):
-        days[kind, name].append(text)
-    found = [Change(kind, f"{bulletin.title_of(name)}, {', '.join(texts)}") for (kind, name), texts in days.items()]
-    found += [Change(Kind.LIMITS, text) for text in _limit_changes(bulletin, bulletin.previous)]
-    return sorted(found, key=lambda change: list(Kind).index(change.kind))
+    found = list(_call_changes(bulletin, bulletin.previous))
+    found += [Change(Kind.LIMITS, one_line(text, 1000)) for text in _limit_changes(bulletin, bulletin.previous)]
+    return sorted(found, key=lambda change: (list(Kind).index(change.kind), change.first_day))
+
+
+def split_for_first_screen(found: list[Change]) -> tuple[list[Change], list[Change]]:
+    """The few that go above the calls, and the rest. One changed limit always goes above: it explains the others."""
+    on_top = found[:_ON_TOP] + [change for change in found if change.kind is Kind.LIMITS][:1]
+    return [change for change in found if change in on_top], [change for change in found if change not in on_top]

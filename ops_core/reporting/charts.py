@@ -3,6 +3,8 @@
 import io
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -58,6 +60,11 @@ def png(chart: "Figure", colours: int = 128) -> bytes:
 
     pixels, size = FigureCanvasAgg(chart).print_to_buffer()
     picture = Image.frombytes("RGBA", size, pixels).convert("RGB")
+    picture = picture.quantize(colours, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+    # Quantising averages the background with its near neighbours, which would leave it grey on a white page.
+    palette = np.reshape(picture.getpalette() or [], (-1, 3))
+    palette[palette.min(axis=1) > 248] = 255
+    picture.putpalette(palette.ravel().tolist())
     buffer = io.BytesIO()
-    picture.quantize(colours, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(buffer, "png")
+    picture.save(buffer, "png")
     return buffer.getvalue()

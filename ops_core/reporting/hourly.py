@@ -1,20 +1,20 @@
 """The forecast hour by hour: two days as a table, and all of it as CSV."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from ops_core.access.wording import BLANK, chance
 from ops_core.clock import HOUR
 from ops_core.reporting.bulletin import Bulletin
-from ops_core.reporting.page import BLANK
 from ops_core.reporting.spreadsheet import to_csv
-from ops_core.reporting.wording import chance, full_day, one_line
+from ops_core.reporting.wording import full_day, one_line
 from ops_core.variables import WAVE_HEIGHT, WIND_SPEED
 
 TABLE_HOURS = 48
-_TABLE_COLUMNS = 7  # as many as fit beside the time on a phone
+_TABLE_COLUMNS = 6  # as many as fit beside the time on a phone
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 
 
@@ -23,12 +23,14 @@ class Column:
     title: str
     unit: str
     cells: list[str]
+    over: Sequence[bool] = (False,) * TABLE_HOURS  # the hours above the lowest limit
 
 
 @dataclass(frozen=True)
 class HourlyTable:
     columns: list[Column]
-    days: dict[str, list[tuple[str, list[str]]]]  # each row is a time, and a cell for each column
+    days: dict[str, dict[int, str]]  # each day's rows: their place in the columns, and their time
+    caption: str
 
 
 def hourly_frame(bulletin: Bulletin) -> pd.DataFrame:
@@ -50,37 +52,60 @@ def hourly_frame(bulletin: Bulletin) -> pd.DataFrame:
 
 
 def _start_chances(bulletin: Bulletin, starts: pd.Index) -> pd.DataFrame:
-    by_operation = bulletin.assessment.windows.pivot(index="start_at", columns="operation", values="probability")
+    """The issue's own hour has begun by the time of the report, unless a call departs at it."""
+    windows = bulletin.assessment.windows
+    if all(call.depart_at != bulletin.issued_at for call in bulletin.assessment.calls):
+        windows = windows[windows.start_at > bulletin.issued_at]
+    by_operation = windows.pivot(index="start_at", columns="operation", values="probability")
     return by_operation.reindex(index=starts, columns=list(bulletin.plan.operations)).astype(float)
 
 
-def hourly_table(bulletin: Bulletin, frame: pd.DataFrame) -> HourlyTable:
-    frame = frame.iloc[:TABLE_HOURS]
+def _written(values: pd.Series, write: Callable[[float], str], blank: str = BLANK) -> list[str]:
+    return [blank if np.isnan(value) else write(value) for value in values.tolist()]
 
-    def written(values: pd.Series, write: Callable[[float], str], blank: str = BLANK) -> list[str]:
-        return [blank if np.isnan(value) else write(value) for value in values.tolist()]
 
-    columns = []
-    for variable, scale in bulletin.scales.items():
-        if f"{variable}_q50" in frame:
-            likely, high = (written(frame[f"{variable}_{decile}"], scale.number) for decile in ("q50", "q90"))
-            columns.append(Column(scale.name, scale.unit, [f"{a} ({b})" for a, b in zip(likely, high, strict=True)]))
-        if variable == WAVE_HEIGHT and "peak_period" in frame:
-            columns.append(Column("Period", "s", written(frame.peak_period, "{:.0f}".format)))
-        if variable == WAVE_HEIGHT and "wave_direction" in frame:
-            columns.append(Column("From", "", written(frame.wave_direction, lambda deg: _COMPASS[round(deg / 45) % 8])))
-        if variable == WIND_SPEED and "wind_gust" in frame:
-            columns.append(Column("Gust", scale.unit, written(frame.wind_gust * scale.per_si_unit, "{:.0f}".format)))
+def _forecast_column(bulletin: Bulletin, frame: pd.DataFrame, variable: str) -> Column:
+    scale, likely, high = bulletin.scales[variable], frame[f"{variable}_q50"], frame[f"{variable}_q90"]
+    cells = [f"{scale.number(first)} ({scale.number(second)})" for first, second in zip(likely, high, strict=True)]
+    return Column(scale.name, scale.unit, cells, (likely > bulletin.extreme_limits(min).get(variable, np.inf)).tolist())
+
+
+def _weather_columns(bulletin: Bulletin, frame: pd.DataFrame) -> Iterator[Column]:
+    if f"{WAVE_HEIGHT}_q50" in frame:
+        yield _forecast_column(bulletin, frame, WAVE_HEIGHT)
+    sea = frame.reindex(columns=["peak_period", "wave_direction"])
+    if sea.notna().any(axis=None):
+        periods = _written(sea.peak_period, "{:.0f}s".format)
+        directions = _written(sea.wave_direction, lambda degrees: f" {_COMPASS[round(degrees / 45) % 8]}", "")
+        yield Column("Period", "from" if any(directions) else "", list(map(str.__add__, periods, directions)))
+    if f"{WIND_SPEED}_q50" in frame:
+        yield _forecast_column(bulletin, frame, WIND_SPEED)
+    if "wind_gust" in frame:
+        wind = bulletin.scales[WIND_SPEED]
+        yield Column("Gust", wind.unit, _written(frame.wind_gust, wind.number))
     if "visibility" in frame:
         kilometres = np.floor(frame.visibility / 100) / 10
-        columns.append(Column("Vis", "km", written(kilometres, lambda km: "10+" if km >= 10 else f"{km:.1f}")))
-    for name, chances in list(_start_chances(bulletin, frame.index).items())[: _TABLE_COLUMNS - len(columns)]:
-        columns.append(Column(one_line(bulletin.title_of(name), 24), "start", written(chances, chance, "")))
+        yield Column("Vis", "km", _written(kilometres, lambda km: "10+" if km >= 10 else f"{km:.1f}"))
 
-    days: dict[str, list[tuple[str, list[str]]]] = {}
-    for start, *cells in zip(frame.index, *(column.cells for column in columns), strict=True):
-        days.setdefault(full_day(bulletin.local.day_of(start)), []).append((bulletin.local.clock(start), cells))
-    return HourlyTable(columns, days if columns else {})
+
+def hourly_table(bulletin: Bulletin, frame: pd.DataFrame) -> HourlyTable:
+    frame = frame.iloc[:TABLE_HOURS].dropna(axis=1, how="all")
+    weather = list(_weather_columns(bulletin, frame))
+    chances = [
+        Column(one_line(bulletin.title_of(name), 24), "chance", _written(probability, chance, ""))
+        for name, probability in _start_chances(bulletin, frame.index).items()
+    ]
+    days: dict[str, dict[int, str]] = {}
+    for place, start in enumerate(frame.index if weather else []):
+        days.setdefault(full_day(bulletin.local.day_of(start)), {})[place] = bulletin.local.clock(start)
+    caption = "At the station, for the hour from each time; in brackets, the value exceeded one time in ten."
+    if any(any(column.over) for column in weather):
+        caption += " Bold is above the lowest limit."
+    if any(column.title in ("Period", "Gust", "Vis") for column in weather):
+        caption += " Period, gust and visibility rest on uncorrected guidance."
+    if chances:
+        caption += " Under an operation, the chance of its window if it departs then."
+    return HourlyTable((weather + chances)[:_TABLE_COLUMNS], days, caption)
 
 
 def hourly_csv(bulletin: Bulletin, frame: pd.DataFrame) -> str:

@@ -6,9 +6,8 @@ from typing import ClassVar
 
 import pandas as pd
 
+from ops_core.access.wording import BLANK
 from ops_core.reporting.templating import data_uri, render
-
-BLANK = "–"
 
 
 @dataclass(frozen=True)

@@ -5,19 +5,18 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ops_core.reporting import calls, health
+from ops_core.reporting import calls, health, stations
 from ops_core.reporting.bulletin import Bulletin
-from ops_core.reporting.changes import Change, Kind, changes
+from ops_core.reporting.changes import Change, changes, split_for_first_screen
 from ops_core.reporting.credits import Credit, credits_owed
 from ops_core.reporting.forecast_chart import forecast_chart
 from ops_core.reporting.hourly import HourlyTable, hourly_csv, hourly_frame, hourly_table
-from ops_core.reporting.page import Picture, Table
+from ops_core.reporting.page import Picture
 from ops_core.reporting.subject import labels, preview, subject
 from ops_core.reporting.templating import render, render_email
 from ops_core.reporting.wording import full_day, one_line
 
 MAX_HTML_BYTES = 88_000  # Gmail cuts a message off at about 102 KB, and encoding for mail adds a tenth
-_CHANGES_ON_TOP = 3  # more would push the calls off a phone's first screen
 
 # The sections that an oversized email leaves to its attached copy, in the order that they go.
 _DISPENSABLE = ("hourly", "track record", "further changes", "week")
@@ -58,10 +57,11 @@ class _View:
     readings: str
     week_headings: list[tuple[str, int]]
     week: calls.CallTable
+    grid_key: dict[str, str]
     chart: Picture
     hourly: HourlyTable
     health: dict[str, list[str]]
-    track_record: Table
+    track_record: list[health.RecordRow]
     credits: list[Credit]
     not_assessed: str = "Lightning, tide, currents, icing, and any condition for which an operation sets no limit."
     last_word: str = "This is planning advice: the vessel’s master decides whether to sail and to transfer."
@@ -72,7 +72,7 @@ def _changes_since(bulletin: Bulletin, found: list[Change]) -> str:
         return ""
     same_issue = bulletin.previous.issued_at == bulletin.issued_at
     last = "the earlier revision" if same_issue else bulletin.local.stamp(bulletin.previous.issued_at)
-    return f"Changed since {last}" if found else f"No call or limit has changed since {last}."
+    return f"Changed since {last}" if found else f"No call or limit here has changed since {last}."
 
 
 def _markdown(text: str) -> str:
@@ -95,25 +95,28 @@ def render_report(bulletin: Bulletin, operations: Sequence[str] | None = None) -
         bulletin = bulletin.limited_to(operations)
     local, found, hours = bulletin.local, changes(bulletin), hourly_frame(bulletin)
     issued_at = bulletin.issued_at.tz_convert(local.zone)
+    on_top, further = split_for_first_screen(found)
+    two_days, week = calls.call_tables(bulletin)
     view = _View(
-        subject=subject(bulletin, window_lost=any(change.kind is Kind.LOST for change in found)),
+        subject=subject(bulletin, found),
         preview=preview(bulletin),
         site=one_line(bulletin.plan.name),
         issued=f"{full_day(issued_at)} {issued_at:%Y %H:%M %Z}",
         expires=local.clock_from(issued_at.date(), bulletin.assessment.expires_at),
         zone=local.zone,
-        labels=labels(bulletin),
+        labels=labels(bulletin, found),
         alerts=health.alerts(bulletin),
         changes_since=_changes_since(bulletin, found),
-        changes=found[:_CHANGES_ON_TOP],
-        further_changes=found[_CHANGES_ON_TOP:],
+        changes=on_top,
+        further_changes=further,
         two_day_headings=[f"{local.day_name(day).capitalize()}, {full_day(day)}" for day in bulletin.days[:2]],
-        two_days=calls.next_two_days(bulletin),
-        whereabouts=health.whereabouts(bulletin),
-        is_far=health.is_far(bulletin),
-        readings=health.latest_readings(bulletin),
+        two_days=two_days,
+        whereabouts=stations.whereabouts(bulletin),
+        is_far=stations.is_far(bulletin),
+        readings=stations.fresh_readings(bulletin),
         week_headings=[(f"{day:%a}", day.day) for day in bulletin.days],
-        week=calls.week(bulletin),
+        week=week,
+        grid_key=calls.grid_key(bulletin),
         chart=forecast_chart(bulletin, hours),
         hourly=hourly_table(bulletin, hours),
         health=health.data_health(bulletin),

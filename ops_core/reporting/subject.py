@@ -3,15 +3,27 @@
 from collections import Counter
 
 from ops_core.access.call import Verdict
+from ops_core.clock import HOUR
 from ops_core.reporting.bulletin import Bulletin
+from ops_core.reporting.calls import departure
+from ops_core.reporting.changes import Change, Kind
+from ops_core.reporting.stations import silences
 from ops_core.reporting.wording import VERDICT_WORDS, full_day, one_line
 
 
-def labels(bulletin: Bulletin) -> dict[str, str]:
+def _amends(bulletin: Bulletin, changes: list[Change]) -> bool:
+    """A new revision, or new limits while the last report still stands."""
+    if bulletin.previous and any(change.kind is Kind.LIMITS for change in changes):
+        age = bulletin.issued_at - bulletin.previous.issued_at
+        return bulletin.revision > 1 or age < bulletin.plan.calls.expires_after_hours * HOUR
+    return bulletin.revision > 1
+
+
+def labels(bulletin: Bulletin, changes: list[Change]) -> dict[str, str]:
     """Each label that applies, with what it means."""
     examples = any(operation.example for operation in bulletin.plan.operations.values())
     candidates = (
-        (bulletin.revision > 1, "AMENDED", f"revision {bulletin.revision} replaces the earlier report"),
+        (_amends(bulletin, changes), "AMENDED", "this replaces the earlier report"),
         (bulletin.plan.site.simulated, "SIMULATED", "invented weather, not for sailing"),
         (bulletin.replay, "REPLAY", "a past night, not for sailing"),
         (examples, "EXAMPLE LIMITS", "not yet your vessels’ own"),
@@ -25,22 +37,19 @@ def _answer_for(bulletin: Bulletin, day: int) -> str:
     if len(counts) > 1:
         return ", ".join(f"{counts[verdict]} {word}" for verdict, word in VERDICT_WORDS.items() if counts[verdict])
     call, word = calls[0], VERDICT_WORDS[calls[0].verdict]
-    if len(calls) > 1:
-        return f"all {word}"
-    if call.verdict in (Verdict.GO, Verdict.MARGINAL) and call.depart_at:
-        return f"{word} {bulletin.local.clock(call.depart_at)}"
-    return word
+    return f"all {word}" if len(calls) > 1 else f"{word} {departure(call, bulletin.local)}".strip()
 
 
-def subject(bulletin: Bulletin, window_lost: bool) -> str:
+def subject(bulletin: Bulletin, changes: list[Change]) -> str:
     """A phone shows the first forty or so characters, so the date comes last."""
-    answers = [
-        f"{bulletin.local.day_name(day)} {_answer_for(bulletin, number)}"
-        for number, day in enumerate(bulletin.days[:2])
-    ]
-    answer = "; ".join(answers + ["window lost"] * window_lost) or "wind and wave forecast"
-    prefix = "".join(f"[{label}] " for label in labels(bulletin))
-    return f"{prefix}{one_line(bulletin.plan.name, 60)}: {answer} ({full_day(bulletin.local.today)})"
+    local = bulletin.local
+    parts = [f"{local.day_name(day)} {_answer_for(bulletin, number)}" for number, day in enumerate(bulletin.days[:2])]
+    parts = parts or ["forecast"]
+    parts += [f"window lost {local.day_name(one.first_day)}" for one in changes[:1] if one.kind is Kind.LOST]
+    if silences(bulletin):
+        parts.append("station silent")
+    prefix = "".join(f"[{label}] " for label in labels(bulletin, changes))
+    return f"{prefix}{one_line(bulletin.plan.name, 60)}: {'; '.join(parts)} ({full_day(local.today)})"
 
 
 def preview(bulletin: Bulletin) -> str:

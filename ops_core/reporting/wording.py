@@ -1,6 +1,5 @@
 """How a report writes times, chances, quantities and verdicts."""
 
-import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -36,6 +35,10 @@ class Scale:
 
     def amount(self, si_value: float) -> str:
         return f"{self.number(si_value)} {self.unit}"
+
+    def limit(self, si_value: float) -> str:
+        """Finer than a forecast, so that a limit of 1.25 m reads as it was set."""
+        return f"{round(si_value * self.per_si_unit, 2 if self.unit == 'm' else 1):g} {self.unit}"
 
 
 def scales(wind_unit: str) -> dict[str, Scale]:
@@ -75,12 +78,6 @@ class LocalTime:
 
 def full_day(day: date) -> str:
     return f"{day:%a} {day.day} {day:%b}"
-
-
-def chance(probability: float) -> str:
-    """Rounded down, so that 79.6% never reads as the 80% that a go needs. A count of scenarios is never certain."""
-    percent = math.floor(round(probability * 100, 6))
-    return "<1%" if percent < 1 else f"{min(percent, 99)}%"
 
 
 def duration(span: pd.Timedelta) -> str:

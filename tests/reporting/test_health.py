@@ -1,0 +1,100 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ops_core.clock import HOUR
+from ops_core.config.guidance import VendorFiles
+from ops_core.config.stations import Station
+from ops_core.forecasting.scenarios import RunUsed
+from ops_core.reporting.credits import credits_owed
+from ops_core.reporting.health import RecordRow, alerts, data_health, track_record
+from ops_core.reporting.stations import fresh_readings, is_far, whereabouts
+from ops_core.sources.batch import Failure
+from ops_core.verification.outcomes import Tally
+from ops_core.verification.track_record import TrackRecord
+from tests.support.bulletins import build_bulletin, hourly_rows
+from tests.support.scenarios import ISSUED_AT, build_forecast, build_plan, build_record
+
+
+def guided(*runs):
+    plan = build_plan(guidance={"vendor": VendorFiles(source="files", path="vendor/*.csv")})
+    return build_bulletin(plan=plan, forecast=build_forecast(runs=runs))
+
+
+def wave_run(age_hours, credit=None):
+    return RunUsed("WAM", "wave_height", ISSUED_AT - age_hours * HOUR, credit)
+
+
+def test_a_station_is_silent_once_its_reading_is_older_than_the_stated_age():
+    six, seven = (build_bulletin(record=build_record([1.2] + [np.nan] * hours)) for hours in (6, 7))
+    assert alerts(six) == []
+    assert fresh_readings(six) == "Measured at 21:00: waves 1.2 m; at 03:00: wind 5.0 m/s."
+    assert alerts(seven) == ["M2 has not reported waves for 7 h, since Sun 5 Jan 20:00."]
+    assert fresh_readings(seven) == "Measured at 03:00: wind 5.0 m/s."
+
+
+def test_a_filled_hour_is_not_a_reading():
+    record = build_record(hours=48)
+    bulletin = build_bulletin(recent=hourly_rows(record, filled=range(38, 48)))
+    assert alerts(bulletin) == ["M2 has not reported waves or wind for 10 h, since Sun 5 Jan 17:00."]
+
+
+def test_a_long_dead_station_is_dated_where_its_last_reading_is_known():
+    dead = build_bulletin(record=build_record(np.nan))
+    assert alerts(dead) == ["M2 has not reported waves for at least 30 days."]
+    dated = replace(dead, last_measured={"wave_height": pd.Timestamp("2024-01-06T03:00Z")})
+    assert alerts(dated) == ["M2 has not reported waves for 366 days, since Sat 6 Jan 2024 03:00."]
+
+
+def test_shares_are_of_all_thirty_days_and_leave_out_later_hours():
+    record = build_record(hours=370, last=ISSUED_AT + 10 * HOUR)
+    health = data_health(build_bulletin(recent=hourly_rows(record, filled=range(72))))
+    assert health["Waves"] == ["M2, last reading Mon 6 Jan 03:00 (current). Last 30 days: 40% measured, 10% filled."]
+
+
+@pytest.mark.parametrize(("north", "text", "far"), [(53.4, "11 km", False), (54.3, "111 km", True)])
+def test_a_degree_of_latitude_is_111_km(north, text, far):
+    bulletin = build_bulletin(positions={"buoy": (north, -5.9)})
+    assert whereabouts(bulletin).startswith(f"Forecast for M2, {text} from the site.")
+    assert is_far(bulletin) is far
+
+
+def test_each_station_is_named_with_its_distance_and_the_factors():
+    plan = build_plan(wind="mast", wave_factor=1.1)
+    mast = Station(source="files", path="mast.csv", name="North mast", latitude=53.3, longitude=-5.9, wind_height_m=80)
+    bulletin = build_bulletin(plan=replace(plan, stations={**plan.stations, "mast": mast}))
+    assert whereabouts(bulletin) == (
+        "Waves forecast for M2, whose distance from the site is not known. Wind forecast for North mast, at the site. "
+        "The calls take waves ×1.1 at the turbines."
+    )
+
+
+def test_guidance_is_an_alert_only_where_it_is_configured_and_missing_or_old():
+    assert alerts(build_bulletin()) == alerts(guided(wave_run(36))) == []
+    assert alerts(guided()) == ["No weather-model guidance is available."]
+    assert alerts(guided(wave_run(37))) == ["The newest guidance for waves is 37 h old."]
+
+
+def test_the_guidance_used_is_listed_with_its_age():
+    expected = ["WAM for waves: run of Sun 5 Jan 18:00 (9 h old).", "None for wind."]
+    assert data_health(guided(wave_run(9)))["Guidance"] == expected
+
+
+def test_failures_are_named_up_to_a_number_that_can_be_read():
+    bulletin = build_bulletin(failures=tuple(Failure(f"inbox/{n}.dat", "no time column") for n in range(20)))
+    failed = data_health(bulletin)["Failed"]
+    assert alerts(bulletin) == ["20 sources failed: see Data health."]
+    assert (failed[0], failed[-1][:11], len(failed)) == ("inbox/0.dat: no time column", "And 12 more", 9)
+
+
+def test_open_meteo_is_credited_only_when_its_data_is_used():
+    assert [credit.url for credit in credits_owed(guided(wave_run(9)))] == ["https://www.marine.ie/"]
+    assert credits_owed(guided(wave_run(9, "open-meteo")))[0].url == "https://open-meteo.com/"
+
+
+def test_the_track_record_stands_beside_raw_guidance_once_there_is_something_to_count():
+    assert track_record(build_bulletin(track_record=(TrackRecord("ctv", Tally(), None),))) == []
+    bulletin = build_bulletin(track_record=(TrackRecord("ctv", Tally(9, 8, 12, 4), Tally(0, 0, 12, 12)),))
+    assert track_record(bulletin) == [RecordRow("ctv", ("8 of 9", "4 of 12"), ("–", "12 of 12"))]
