@@ -57,7 +57,7 @@ class _Notes:
         return self._numbers.setdefault(sentence(text), len(self._numbers) + 1) if text else None
 
     def under(self, rows: list[Row]) -> CallTable:
-        used = {marked.note for row in rows for marked in (row, *row.cells)}
+        used = {row.note for row in rows} | {cell.note for row in rows for cell in row.cells}
         return CallTable(rows, {number: text for text, number in self._numbers.items() if number in used})
 
 

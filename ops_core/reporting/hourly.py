@@ -11,7 +11,7 @@ from ops_core.clock import HOUR
 from ops_core.reporting.bulletin import Bulletin
 from ops_core.reporting.spreadsheet import to_csv
 from ops_core.reporting.wording import full_day, one_line
-from ops_core.variables import WAVE_HEIGHT, WIND_SPEED
+from ops_core.variables import WAVE_HEIGHT, WIND_SPEED, Floats
 
 TABLE_HOURS = 48
 _TABLE_COLUMNS = 6  # as many as fit beside the time on a phone
@@ -36,7 +36,7 @@ class HourlyTable:
 def hourly_frame(bulletin: Bulletin) -> pd.DataFrame:
     """SI values at the station, by the start of their hour, which is when a job that covers the hour could depart."""
     scenarios = bulletin.forecast.scenarios
-    columns = {}
+    columns: dict[str, Floats] = {}
     for variable in bulletin.scales:
         if variable in scenarios.trajectories:
             deciles = scenarios.deciles(variable)

@@ -60,7 +60,7 @@ class _View:
     grid_key: dict[str, str]
     chart: Picture
     hourly: HourlyTable
-    health: dict[str, list[str]]
+    data_health: dict[str, list[str]]
     track_record: list[health.RecordRow]
     credits: list[Credit]
     not_assessed: str = "Lightning, tide, currents, icing, and any condition for which an operation sets no limit."
@@ -119,7 +119,7 @@ def render_report(bulletin: Bulletin, operations: Sequence[str] | None = None) -
         grid_key=calls.grid_key(bulletin),
         chart=forecast_chart(bulletin, hours),
         hourly=hourly_table(bulletin, hours),
-        health=health.data_health(bulletin),
+        data_health=health.data_health(bulletin),
         track_record=health.track_record(bulletin),
         credits=credits_owed(bulletin),
     )
