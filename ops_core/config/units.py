@@ -31,6 +31,7 @@ _SPELLINGS = {
         "cm": (rf"cm|centi{_METRE}", Conversion(0.01)),
         "mm": (rf"mm|milli{_METRE}", Conversion(0.001)),
         "ft": (r"ft|feet|foot", Conversion(0.3048)),
+        "inches": (r"inch|inches", Conversion(0.0254)),
         "km": (rf"km|kilo{_METRE}", Conversion(1000)),
         "nmi": (r"nmi?|nauticalmiles?", Conversion(1852)),
         "mi": (r"mi|(statute)?miles?", Conversion(1609.344)),

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ops_core.config.stations import Station
 from ops_core.variables import Floats
@@ -24,7 +25,7 @@ def off_station(samples: pd.DataFrame, station: Station, track: pd.DataFrame | N
                 continue
             # A middle value, not a mean of two, which would lie between two moorings or across the date line.
             home = tuple(np.quantile(degrees[known], 0.5, method="nearest") for degrees in fixes)
-        away |= stretch.holds(samples.index) & (_distance_km(latitudes, longitudes, *home) > station.watch_radius_km)
+        away |= stretch.holds(samples.index) & (distance_km(latitudes, longitudes, *home) > station.watch_radius_km)
     return away
 
 
@@ -35,6 +36,9 @@ def _fixes(table: pd.DataFrame) -> tuple[Floats, Floats]:
     return np.where(fixed, latitudes, np.nan), np.where(fixed, longitudes, np.nan)
 
 
-def _distance_km(latitudes: Floats, longitudes: Floats, latitude: float, longitude: float) -> Floats:
-    east = ((longitudes - longitude + 180) % 360 - 180) * np.cos(np.radians(latitude))
-    return EARTH_RADIUS_KM * np.radians(np.hypot(latitudes - latitude, east))
+def distance_km(latitudes: ArrayLike, longitudes: ArrayLike, latitude: float, longitude: float) -> Floats:
+    """Along the great circle, by the haversine formula."""
+    north, east = np.radians(np.subtract(latitudes, latitude)), np.radians(np.subtract(longitudes, longitude))
+    narrowing = np.cos(np.radians(latitudes)) * np.cos(np.radians(latitude))
+    haversine = np.sin(north / 2) ** 2 + narrowing * np.sin(east / 2) ** 2
+    return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.minimum(haversine, 1)))

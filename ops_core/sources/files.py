@@ -86,10 +86,11 @@ class _Folder(Generic[Settings]):
         files = matching_files(pattern)
         if not files:
             yield Failure(str(pattern), f"{pattern}: no file matches. Check path under [{self.section}].")
+        gone = self.known.keys() - files.keys()
         for origin, path in files.items():
             try:
                 with reading(origin, self.section):
-                    yield from self._pull_file(origin, path, gone=self.known.keys() - files.keys())
+                    yield from self._pull_file(origin, path, gone)
             except SourceError as error:
                 yield Failure(origin, str(error))
             except (OSError, EOFError, zlib.error) as error:

@@ -39,6 +39,9 @@ LAYOUTS = {
     "time as a number": "Date,Time UTC,Hs (m)\n20240313,1000,1.5\n20240313,1100,2.25\n",
     "date and hour": "Date,Hour (UTC),Hs (m)\n2024-03-13,10,1.5\n2024-03-13,11,2.25\n",
     "a column for each part": "Year,Month,Day,Hour (UTC),Minute,Hs (m)\n2024,3,13,10,0,1.5\n2024,3,13,11,0,2.25\n",
+    "excel days and fractions": "Date,Time (UTC),Hs (m)\n45364,0.4166667,1.5\n45364,0.4583333,2.25\n",
+    "excel days and a clock": "Date,Time (UTC),Hs (m)\n45364,10:00,1.5\n45364,11:00,2.25\n",
+    "aligned, with a hole": f"time  hs_m  tp\n{A}  1.5  8\n{B}  2.25  8\n2024-03-13T12:00:00Z        9\n",
     "american": "time,Hs (m)\n3/13/24 5:00 AM -05:00,1.5\n3/13/24 12:00 PM +01:00,2.25\n",
     "month names": 'time,Hs (m)\n13-Mar-2024 10:00 GMT,1.5\n"Wed, March 13, 2024 11:00 UTC",2.25\n',
     "zone in the heading": "Time (UTC + 1),Hs (m)\n2024-03-13 11:00,1.5\n2024-03-13 12:00,2.25\n",
@@ -79,6 +82,9 @@ DOUBTS = {
     "year first, short": ("time,Hs (m)\n" + "".join(f"24-03-1{d} 10:00Z,1\n" for d in range(5)), "two-digit year"),
     "all in the future": ("time,Hs (m)\n2099-01-01T00:00Z,1\n", "none lies between"),
     "too long": ("time,Hs (m)\n1941-01-01T00:00Z,1\n2024-01-01T00:00Z,1\n", "limit of 70 years"),
+    "time of day unnamed": ("Date,Uhr,Hs (m)\n" + "2024-03-13,1:00,1\n" * 3, "no time of day"),
+    "another epoch": ("time,Hs (m)\nseconds since 2000-01-01,m\n763639200,1\n", "seconds since 2000"),
+    "beaufort": (f"time,Wind (Bft)\n{A},5\n", "Beaufort"),
     "not text": ("\x89PNG\0\0\0\rIHDR", "not a text file"),
     "a web page": ("<html><body>Not found</body></html>", "no line names"),
 }
@@ -133,6 +139,12 @@ def test_nines_that_a_variable_can_read_are_kept():
 def test_a_comma_in_thousands_is_no_decimal_mark():
     rows = read(f'time,Hs (m),pressure,visibility (m)\n{A},"1,250","1,004","12,000"\n')
     assert rows.iloc[0].tolist() == [1.25, 1004, 12000]
+
+
+def test_a_visibility_too_small_for_metres_is_not_read_without_its_unit():
+    text = f"time,Hs (m),visibility\n{A},1,12\n"
+    assert "visibility" not in read(text)
+    assert read(text, units={"visibility": "km"}).visibility.item() == 12000
 
 
 def test_one_station_is_taken_from_several():

@@ -171,16 +171,14 @@ def _wanted(names: list[str], configured: Collection[tuple[str, str]]) -> list[i
 def _cells(body: str, header: _Header, wanted: list[int]) -> pd.DataFrame:
     separator, width = header.separator, len(header.names)
     body = _without_cut_end(body.rstrip("\0\x1a"), separator, width)
-    if separator == SPACED and len(_split(body[:MAX_LINE_LENGTH].partition("\n")[0], SPACED)) > width:
-        body = re.sub(r"(?<=\d) (?=\d\d?:\d\d)", "T", body)
-    if separator == ALIGNED:
-        body, separator = re.sub(" {2,}", "\t", re.sub("(?m)^ +", "", body)), "\t"
+    if separator in (SPACED, ALIGNED):
+        body, separator = _tabbed(body, separator, width), "\t"
     try:
         # One column more than the header has shows which rows overflow it.
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             cells = pd.read_csv(
                 io.BytesIO(separator.join(map(str, range(width + 1))).encode() + b"\n" + body.encode()),
-                sep=r"\s+" if separator == SPACED else separator,
+                sep=separator,
                 usecols=sorted({*wanted, width}),
                 dtype={str(position): str for position in (*header.times, *candidates(header.names, "station"))},
                 skipinitialspace=separator != "\t",
@@ -197,6 +195,18 @@ def _cells(body: str, header: _Header, wanted: list[int]) -> pd.DataFrame:
             "Name every column; decimal commas need another separator, or quotes"
         )
     return cells.drop(index=overflowing)
+
+
+def _tabbed(body: str, separator: str, width: int) -> str:
+    """Spaces cannot mark an empty cell, so the values of a short row belong to no known column."""
+    cell = re.compile(r'"[^"]*"|\S+' if separator == SPACED else r"\S+(?: \S+)*")
+    if len(cell.findall(body[:MAX_LINE_LENGTH].partition("\n")[0])) > width:
+        body = re.sub(r"(?<=\d) (?=\d\d?:\d\d)", "T", body)
+    rows = [cell.findall(line) for line in body.splitlines() if _STAMP.search(line)]
+    whole = ["\t".join(row) for row in rows if len(row) >= width]
+    if len(rows) - len(whole) > max(2, len(rows) / 20) or (rows and not whole):
+        raise Unclear("its columns are set apart by spaces, and many rows are short. Use commas or tabs")
+    return "\n".join(whole)
 
 
 def _without_cut_end(body: str, separator: str, width: int) -> str:

@@ -28,7 +28,10 @@ PLAIN = {
     "station": ("(station|buoy|platform|stn)(id|code|number|no)?", "(station|buoy|site)name", "site(id)?"),
     "latitude": ("(gps)?lat(itude)?",),
     "longitude": ("(gps)?(lon|long|lng|longitude)",),
-    "wind_speed": (f"(mean|horizontal)?(wind(speed|spd|velocity)?|wspd|ws|u10|spd|(ch\\d+)?anem)(mean)?{_SENSOR}",),
+    "wind_speed": (
+        f"(mean|horizontal)?(wind(speed|spd|velocity)|wspd|ws|u10|spd|(ch\\d+)?anem)(mean)?{_SENSOR}",
+        f"(mean)?wind(mean)?{_SENSOR}",
+    ),
     "upper_wind_speed": ("upperwindspeed",),
     "wind_gust": ("(wind)?gusts?(speed)?|gst|windspeedgust",),
     "wind_direction": ("(mean)?wind(from)?dir(ection)?|wdir|wd",),

@@ -1,5 +1,7 @@
 """From a column of cells to values in SI."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -68,6 +70,8 @@ def _missing_marks(variable: str, unit: str) -> tuple[float, ...]:
 def _unit(grid: Grid, chosen: dict[str, int], variable: str, layout: TableLayout) -> str | None:
     """None leaves a minor variable unread."""
     name, configured = grid.names[chosen[variable]], layout.units.get(variable)
+    if re.search(r"\b(bft|beaufort)\b", " ".join([name, *grid.labels_of(chosen[variable])]), re.IGNORECASE):
+        raise Unclear(f'column "{name}" is a Beaufort force, which is too coarse', f'columns = {{ {variable} = "" }}')
     labelled = (label for label in grid.labels_of(chosen[variable]) if conversion(label, variable))
     stated = (next(labelled, None) or unit_in(name, variable)) if layout.trust_header else None
     if stated and configured and conversion(stated, variable) != conversion(configured, variable):
@@ -78,6 +82,8 @@ def _unit(grid: Grid, chosen: dict[str, int], variable: str, layout: TableLayout
         )
     if unit := stated or configured:
         return unit
+    if variable == "visibility" and np.nanmax(numbers(grid.cells[chosen[variable]], thousands=True)) <= 100:
+        return None  # kilometres or miles, but which is not said
     if variable not in (*FORECAST_VARIABLES, *SPEEDS):
         return UNITS[variable]
     if variable in SPEEDS[1:] and WIND_SPEED in chosen:

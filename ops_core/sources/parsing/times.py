@@ -7,7 +7,14 @@ import pandas as pd
 
 from ops_core.clock import HOUR
 from ops_core.config.stations import TableLayout
-from ops_core.sources.parsing.dates import clock_readings, counted_readings, day_order, offset_seconds, split_stamps
+from ops_core.sources.parsing.dates import (
+    SECONDS_A_DAY,
+    clock_readings,
+    counted_readings,
+    day_order,
+    offset_seconds,
+    split_stamps,
+)
 from ops_core.sources.parsing.grid import Grid
 from ops_core.sources.parsing.names import choose
 from ops_core.sources.parsing.numbers import numbers
@@ -40,6 +47,9 @@ def sample_times(grid: Grid, rows: pd.Index, layout: TableLayout) -> pd.Series:
         texts = _with_dates(cells["time"], cells["date"], grid, chosen, "time" in layout.columns)
     positions = [chosen["time"]] if texts is cells.get("time") and "time" in chosen else list(chosen.values())
     (readings,) = read_stamps(grid, [texts], positions, layout)
+    seconds = readings.seconds.dropna()
+    if seconds.duplicated().mean() > 0.5 and not (seconds % SECONDS_A_DAY).any():
+        raise Unclear("its stamps have no time of day", 'columns = { date = "...", time = "..." }')
     return in_utc(grid, readings, positions, layout, runs=pd.Series(0, rows))
 
 
@@ -55,6 +65,10 @@ def _with_dates(times: pd.Series, dates: pd.Series, grid: Grid, chosen: dict[str
             rivals = [grid.names[chosen[role]] for role in ("time", "date") if role in chosen]
             raise Unclear(f"any of {quoted(rivals)} could be time", f'columns = {{ time = "{rivals[0]}" }}')
         return times
+    if (serial := _counted(dates.ffill())) is not None:  # Excel's days, and perhaps its fractions of a day
+        if counts.max() < 1:
+            return pd.Series(numbers(dates.ffill()) + numbers(times), times.index)
+        dates = pd.to_datetime(serial.seconds, unit="s", errors="coerce").astype(str)
     if counts.max() > 24:  # 930 is 09:30, so 10 is 00:10
         times = _whole(times, 6 if counts.max() > 2400 else 4)
     days = split_stamps(dates.ffill()).day.astype(str)  # a sheet may give each date only once
@@ -63,6 +77,8 @@ def _with_dates(times: pd.Series, dates: pd.Series, grid: Grid, chosen: dict[str
 
 def read_stamps(grid: Grid, columns: list[pd.Series], positions: list[int], layout: TableLayout) -> list[pd.DataFrame]:
     """Clock readings for each column of stamps. One order of day and month holds for them all."""
+    if origin := re.search(r"\w+ since (?!1970-01-01)\S+", _heading(grid, positions)):
+        raise Unclear(f'its times are in "{origin[0]}". Write times like 2024-05-31 14:00')
     counted = [_counted(texts) for texts in columns]
     written = {at: split_stamps(texts.astype(str)) for at, texts in enumerate(columns) if counted[at] is None}
     days = [day for stamps in written.values() for day in stamps.day.dropna().unique()]
