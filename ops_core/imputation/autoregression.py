@@ -27,10 +27,10 @@ class Autoregression:
     innovation_covariance: Floats
 
 
-def bridged(values: Floats, first_hour: int) -> Floats:
+def bridged(values: Floats, first_hour: int, stream: int) -> Floats:
     """Cross short gaps by a Brownian bridge: a bare line would teach the model that weather is smooth.
 
-    The noise depends on the hour alone, so the same data always gives the same model.
+    The noise depends on the hour and the stream alone, so the same data always gives the same model.
     """
     hours = np.flatnonzero(fillable(values, BRIDGED_HOURS))
     if not len(hours):
@@ -38,7 +38,7 @@ def bridged(values: Floats, first_hour: int) -> Floats:
     known = np.flatnonzero(np.isfinite(values))
     steps = np.diff(known)
     hourly_change = np.sqrt(np.mean((np.diff(values[known]) ** 2 / steps)[steps <= BRIDGED_HOURS + 1]))
-    walk = hourly_change * np.cumsum(_NOISE[(first_hour + np.arange(len(values))) % len(_NOISE)])
+    walk = hourly_change * np.cumsum(_NOISE[(first_hour + 101 * stream + np.arange(len(values))) % len(_NOISE)])
     result = values.copy()
     result[hours] = walk[hours] + np.interp(hours, known, (values - walk)[known])
     return result
