@@ -1,14 +1,18 @@
 """The whole configuration."""
 
+from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ops_core.config.email import Email
 from ops_core.config.guidance import Guidance
 from ops_core.config.methods import Filling, Forecasting
 from ops_core.config.operations import CallRules, Operation
-from ops_core.config.section import LocalPath, Name, Section
+from ops_core.config.schedule import Schedule
+from ops_core.config.section import LocalPath, Name, Section, Url, suggestion
+from ops_core.config.service import FleetSettings, Storage
 from ops_core.config.sites import Site, SitePlan
 from ops_core.config.stations import Station
 
@@ -16,14 +20,35 @@ from ops_core.config.stations import Station
 class Config(Section):
     data_dir: LocalPath = Field(Path("data"), validate_default=True)
     history_years: int = Field(10, ge=1, le=60)
+    heartbeat_url: Url | None = None
     email: Email | None = None
+    schedule: Schedule = Schedule()
+    storage: Storage = Storage()
+    fleet: FleetSettings = FleetSettings()
     forecasting: Forecasting = Forecasting()
     filling: Filling = Filling()
     calls: CallRules = CallRules()
     stations: dict[Name, Station]
     guidance: dict[Name, Guidance] = Field(default_factory=dict)
     operations: dict[Name, Operation] = Field(default_factory=dict)
-    sites: dict[Name, Site]
+    sites: dict[Name, Site] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _sites_name_what_exists(self) -> Self:
+        if len({name.lower() for name in self.sites}) < len(self.sites):
+            raise ValueError("two sites' names differ only in case, and would share their folders. Rename one")
+        for name, site in self.sites.items():
+            _refuse_undefined(f"sites.{name}.wind", [site.wind], "stations", self.stations)
+            _refuse_undefined(f"sites.{name}.waves", [site.waves], "stations", self.stations)
+            _refuse_undefined(f"sites.{name}.neighbours", site.neighbours, "stations", self.stations)
+            _refuse_undefined(f"sites.{name}.guidance", site.guidance, "guidance", self.guidance)
+            _refuse_undefined(f"sites.{name}.operations", site.operations, "operations", self.operations)
+            if site.wind and self.stations[site.wind].wind_height_m is None:
+                raise ValueError(
+                    f'sites.{name}.wind = "{site.wind}": wind limits need the height of its anemometer. '
+                    f"Add wind_height_m under [stations.{site.wind}]"
+                )
+        return self
 
     def plan(self, site_id: str) -> SitePlan:
         site = self.sites[site_id]
@@ -37,3 +62,10 @@ class Config(Section):
             filling=self.filling,
             calls=self.calls,
         )
+
+
+def _refuse_undefined(key: str, names: Iterable[str | None], section: str, defined: Collection[str]) -> None:
+    for name in names:
+        if name and name not in defined:
+            remedy = f"Add it, or correct the name. {suggestion(name, defined)}" if defined else "Add it"
+            raise ValueError(f'{key} names "{name}", but there is no [{section}.{name}]. {remedy}')

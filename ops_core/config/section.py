@@ -1,6 +1,8 @@
 """What every section of the configuration shares."""
 
 import hashlib
+from collections.abc import Collection
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -14,6 +16,12 @@ class Section(BaseModel):
     def fingerprint(self) -> str:
         """Changes when any setting of the section does."""
         return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
+
+
+def suggestion(given: str, known: Collection[str]) -> str:
+    """The remedy for a name that is not among the known ones."""
+    close = get_close_matches(given.lower(), known, n=1)
+    return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(known)}"
 
 
 def _known_zone(name: str) -> str:

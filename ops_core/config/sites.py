@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from ops_core.config.email import Recipient
 from ops_core.config.guidance import Guidance
@@ -40,6 +40,27 @@ class Site(Section):
         """The station behind each variable that the site forecasts."""
         roles = {WIND_SPEED: self.wind, WAVE_HEIGHT: self.waves}
         return {variable: station for variable, station in roles.items() if station}
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if not self.measured_by:
+            raise ValueError('it has nothing to forecast. Add wind = "STATION", waves = "STATION" or both')
+        addresses = tuple(recipient.address.lower() for recipient in self.recipients)
+        lists = {"neighbours": self.neighbours, "guidance": self.guidance, "operations": self.operations}
+        for key, names in (lists | {"recipients": addresses}).items():
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise ValueError(f'{key} names "{twice[0]}" twice. Remove one')
+        if len(own := set(self.measured_by.values())) == 1 and own <= set(self.neighbours):
+            raise ValueError(f'neighbours names "{own.pop()}", which is the site\'s own station. Remove it')
+        for recipient in self.recipients:
+            if recipient.operations == ():
+                raise ValueError(f"{recipient.address} has operations = []. Name some, or leave the key out for all")
+            if others := [name for name in recipient.operations or () if name not in self.operations]:
+                raise ValueError(
+                    f'{recipient.address} is limited to "{others[0]}", which is not among the site\'s operations. '
+                    "Add it there, or remove it"
+                )
+        return self
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,66 @@
+"""Tries everything that a night depends on, and stores nothing."""
+
+import tempfile
+from collections.abc import Iterator
+
+from flows.secrets import open_meteo_key, smtp_secret
+from flows.workspace import Workspace, feeds_of
+from ops_core import clock
+from ops_core.config.sites import SitePlan
+from ops_core.delivery.smtp import probe_mail
+from ops_core.errors import SeawindowError
+from ops_core.sources.finding import Finding
+from ops_core.sources.pull import probe_guidance, probe_station
+from ops_core.store.database import Store, refuse_newer
+
+
+def check(workspace: Workspace) -> Iterator[tuple[str, list[Finding]]]:
+    """Findings by subject, as they come."""
+    config, now, key = workspace.config, clock.now(), open_meteo_key(workspace.plans)
+    for plan in workspace.plans:
+        yield f"site {plan.id}", _site(plan, config.email is not None)
+    yield "data folder", [_store(workspace.store)]
+    for name, station in {name: one for plan in workspace.plans for name, one in plan.stations.items()}.items():
+        yield f"station {name}", probe_station(name, station, now)
+    feeds = {
+        (name, *(feed.key for feed in feeds_of(plan) if feed.guidance == name)): plan
+        for plan in workspace.plans
+        for name in plan.guidance
+    }
+    for (name, *_), plan in feeds.items():
+        yield f"guidance {name}", probe_guidance(name, plan.guidance[name], plan.site, now, key)
+    if config.email:
+        yield "mail", probe_mail(config.email, smtp_secret(config.email))
+    if config.fleet.dask_scheduler:
+        from flows.fleet import probe_cluster
+
+        yield "cluster", probe_cluster(config.fleet.dask_scheduler)
+
+
+def _site(plan: SitePlan, can_mail: bool) -> list[Finding]:
+    site = plan.site
+    findings = [
+        Finding(False, f"{name} has a limit on {variable}, which no station measures here. Its calls will be unknown.")
+        for name, operation in plan.operations.items()
+        for variable in operation.variables
+        if variable not in site.measured_by
+    ]
+    if site.recipients and not can_mail:
+        findings.append(Finding(False, "It has recipients, but there is no [email]. Reports will only be saved."))
+    examples = [name for name, operation in plan.operations.items() if operation.example]
+    said = f"Operations: {', '.join(site.operations) or 'none'}. Recipients: {len(site.recipients) or 'none'}."
+    return findings or [Finding(True, said + f" Example limits: {', '.join(examples)}." * bool(examples))]
+
+
+def _store(store: Store) -> Finding:
+    try:
+        nearest = next(folder for folder in (store.folder, *store.folder.parents) if folder.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+        if store.path.exists():
+            with store.at_any_version(read_only=True) as db:
+                refuse_newer(db.version(), store.path)
+    except OSError as error:
+        return Finding(False, f"{store.folder} cannot be written ({error.strerror}). Correct data_dir.")
+    except SeawindowError as error:
+        return Finding(False, str(error))
+    return Finding(True, f"{store.folder} can be written.")

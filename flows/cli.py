@@ -1,0 +1,39 @@
+"""The `seawindow` command."""
+
+import logging
+import sys
+
+import typer
+
+from flows.commands import questions, runs, setup
+from flows.environment import quieten
+from ops_core.errors import SeawindowError
+
+app = typer.Typer(
+    help="Nightly vessel access windows for offshore wind maintenance.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they print local variables, which may hold secrets
+)
+for commands in (setup, runs, questions):
+    app.add_typer(commands.app)
+
+
+class _Progress(logging.Handler):
+    """Plain lines, which suit a terminal and a journal alike."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        is_warning = record.levelno >= logging.WARNING
+        typer.secho(self.format(record), err=is_warning, fg="yellow" if is_warning else None)
+
+
+def main() -> None:
+    quieten(prefect_console=sys.argv[1:2] != ["serve"])
+    log = logging.getLogger("seawindow")
+    log.setLevel(logging.INFO)
+    log.addHandler(_Progress())
+    try:
+        app()
+    except SeawindowError as error:
+        typer.secho(str(error), err=True, fg="red")
+        sys.exit(1)

@@ -1,0 +1,114 @@
+"""Commands that do the work."""
+
+from datetime import date, datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flows.commands.options import DEFAULT_CONFIG, ConfigPath, SiteId, day_option, time_option
+from flows.commands.starting import starting_prefect
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    config: ConfigPath = DEFAULT_CONFIG,
+    site: SiteId = None,
+    as_of: Annotated[datetime | None, time_option("--as-of", "Replay the night as it stood at this time.")] = None,
+    email: Annotated[bool | None, typer.Option(help="By default a live night mails, and a replay does not.")] = None,
+) -> None:
+    """Run the night: pull, clean, fill, learn, forecast, find windows, save and mail the report."""
+    with starting_prefect(config, site):
+        from flows.nightly import run_night
+    run_night(config, site, as_of, email)
+
+
+@app.command()
+def ingest(config: ConfigPath = DEFAULT_CONFIG, site: SiteId = None) -> None:
+    """Pull new data, check its quality and fill its gaps."""
+    with starting_prefect(config, site):
+        from flows import ingest
+    ingest.ingest(config, site)
+
+
+@app.command()
+def train(
+    config: ConfigPath = DEFAULT_CONFIG,
+    site: SiteId = None,
+    as_of: Annotated[
+        datetime | None, time_option("--as-of", "Train for replays, on the record up to this time.")
+    ] = None,
+    list_versions: Annotated[bool, typer.Option("--list", help="List the model versions instead.")] = False,
+    rollback: Annotated[str | None, typer.Option(metavar="VERSION", help="Put an earlier version back in use.")] = None,
+) -> None:
+    """Retrain now; or list and roll back model versions."""
+    if sum(map(bool, (as_of, list_versions, rollback))) > 1:
+        raise typer.BadParameter("Give only one of --as-of, --list and --rollback.")
+    if list_versions or rollback:
+        from flows import upkeep
+        from flows.workspace import Workspace
+
+        workspace = Workspace.open(config, site)
+        typer.echo(upkeep.roll_back(workspace, rollback) if rollback else upkeep.list_models(workspace))
+        return
+    with starting_prefect(config, site):
+        from flows import train
+    train.train(config, site, as_of)
+
+
+@app.command()
+def backtest(
+    first_day: Annotated[date, day_option("--from", "The first day with an issue.")],
+    last_day: Annotated[date, day_option("--to", "The last day with an issue.")],
+    hour: Annotated[int, typer.Option(min=0, max=23, help="The hour of each issue, in UTC.")] = 4,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the page and the tables go.")] = Path("backtest"),
+    update_every: Annotated[int, typer.Option(min=1, metavar="DAYS", help="How often models are refreshed.")] = 30,
+    config: ConfigPath = DEFAULT_CONFIG,
+    site: SiteId = None,
+) -> None:
+    """Replay one issue a day from the stored record, and score them against what was measured."""
+    with starting_prefect(config, site):
+        from flows import backtest
+    typer.echo(backtest.backtest(config, first_day, last_day, hour, out, site, update_every))
+
+
+@app.command()
+def resend(
+    config: ConfigPath = DEFAULT_CONFIG,
+    site: SiteId = None,
+    issued_at: Annotated[datetime | None, time_option("--issued-at", "Which report. By default, the latest.")] = None,
+    to: Annotated[list[str] | None, typer.Option(metavar="ADDRESS", help="Only this recipient. Repeatable.")] = None,
+) -> None:
+    """Mail a stored report again, as it was."""
+    with starting_prefect(config, site):
+        from flows import mail
+    typer.echo(mail.resend(config, site, issued_at, to))
+
+
+@app.command()
+def backup(
+    config: ConfigPath = DEFAULT_CONFIG,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default, a file in the backup folder.")] = None,
+    restore: Annotated[Path | None, typer.Option(metavar="FILE", help="Put this backup in place instead.")] = None,
+) -> None:
+    """Save the database, models and reports as one archive; or restore one."""
+    from flows import upkeep
+    from flows.workspace import Workspace
+
+    if out and restore:
+        raise typer.BadParameter("Give --out or --restore, not both.")
+    workspace = Workspace.open(config)
+    typer.echo(upkeep.restore(workspace, restore) if restore else upkeep.back_up(workspace, out))
+
+
+@app.command()
+def serve(
+    config: ConfigPath = DEFAULT_CONFIG,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="For Prefect's UI, if no server is configured.")] = 4200,
+) -> None:
+    """Run the scheduled and the manual deployments, until stopped."""
+    from flows import serve
+
+    serve.serve(config, port)

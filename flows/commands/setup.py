@@ -1,0 +1,94 @@
+"""Commands for getting started."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flows.commands.options import DEFAULT_CONFIG, ConfigPath, SiteId
+from flows.commands.starting import starting_prefect
+
+app = typer.Typer()
+
+
+class GuidanceUse(StrEnum):
+    NON_COMMERCIAL = "non-commercial"
+    KEY = "key"
+    SELF_HOSTED = "self-hosted"
+    NONE = "none"
+
+
+_GUIDANCE_QUESTION = (
+    "Weather-model runs from Open-Meteo give the forecast its skill beyond a day. Its free tier is for non-commercial "
+    f"use only.\nWhich applies: {', '.join(GuidanceUse)}"
+)
+
+
+@app.command()
+def demo(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Its configuration, data and report.")] = Path(
+        "seawindow-demo"
+    ),
+    config: Annotated[Path | None, typer.Option(metavar="PATH", help="Write its configuration here instead.")] = None,
+) -> None:
+    """Run a whole night, offline, on a simulated site."""
+    from flows.demo import prepare_demo
+
+    config = config or out / DEFAULT_CONFIG
+    prepare_demo(config)
+    with starting_prefect(config, None):
+        from flows.nightly import run_night
+    run_night(config, site=None, as_of=None, email=False)
+    typer.echo(f"Try next: seawindow ask --hours 14 --max-wave-height 1.8 --config {config}")
+
+
+@app.command()
+def init(
+    station: Annotated[str | None, typer.Option(metavar="ID", help="A known buoy, such as M2 or 44025.")] = None,
+    guidance: Annotated[GuidanceUse | None, typer.Option(help="On what terms Open-Meteo may be used.")] = None,
+    url: Annotated[str | None, typer.Option(help="The address of a self-hosted Open-Meteo.")] = None,
+    config: ConfigPath = DEFAULT_CONFIG,
+) -> None:
+    """Write a commented configuration: complete for a known buoy, or a start for your own files."""
+    from flows.starter import known_station, refuse_existing, write_starter
+
+    refuse_existing(config)
+    buoy = known_station(station) if station else None
+    if guidance is None and sys.stdin.isatty():
+        guidance = typer.prompt(_GUIDANCE_QUESTION, value_proc=_guidance_use)
+    if guidance is GuidanceUse.SELF_HOSTED and url is None and sys.stdin.isatty():
+        url = typer.prompt("Your Open-Meteo server's address")
+    if (guidance is GuidanceUse.SELF_HOSTED) != (url is not None):
+        raise typer.BadParameter("--guidance self-hosted and --url go together.")
+    write_starter(config, buoy, None if guidance in (None, GuidanceUse.NONE) else str(guidance), url)
+    typer.echo(f"Wrote {config}.")
+    if guidance is None:
+        typer.echo("It uses no weather-model runs, as --guidance was not given. The file says how to add them.")
+    if guidance is GuidanceUse.KEY:
+        typer.echo("Put your key in the environment as SEAWINDOW_OPEN_METEO_KEY.")
+    first = "Run" if buoy else "Fill in your station and site, then run"
+    typer.echo(f"{first} `seawindow check` to try the sources, and `seawindow run` for a report.")
+
+
+def _guidance_use(answer: str) -> GuidanceUse:
+    try:
+        return GuidanceUse(answer.strip().lower())
+    except ValueError:
+        raise typer.BadParameter(f"Answer with one of: {', '.join(GuidanceUse)}.") from None
+
+
+@app.command()
+def check(config: ConfigPath = DEFAULT_CONFIG, site: SiteId = None) -> None:
+    """Validate the configuration, and try each source and the mail server."""
+    from flows import check
+    from flows.workspace import Workspace
+
+    workspace, all_well = Workspace.open(config, site), True
+    for subject, findings in check.check(workspace):
+        for finding in findings:
+            mark = typer.style("ok  ", fg="green") if finding.ok else typer.style("FAIL", fg="red")
+            typer.echo(f"{mark} {subject}: {finding.message}")
+            all_well &= finding.ok
+    raise typer.Exit(0 if all_well else 1)

@@ -1,0 +1,68 @@
+"""One archive with everything that cannot be made again. The caller holds the store's lock."""
+
+import tempfile
+import zlib
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from ops_core import clock
+from ops_core.errors import StoreError
+from ops_core.store.database import DATABASE, Store, connect, refuse_newer
+from ops_core.store.files import appearing
+
+_CONTENTS = (f"{DATABASE}.wal", DATABASE, "models", "messages", "scenarios")
+
+
+def _stamp() -> str:
+    return f"{clock.now():%Y%m%dT%H%M%S.%f}"[:-3] + "Z"
+
+
+def _folder(store: Store) -> Path:
+    return store.settings.backup_dir or store.folder / "backups"
+
+
+def backups(store: Store) -> list[Path]:
+    """Oldest first."""
+    return sorted(_folder(store).glob("seawindow-????????T??????.???Z.zip"))
+
+
+def back_up(store: Store, path: Path | None = None) -> Path:
+    """To `path`, or else to the backup folder, whose oldest archives then make way."""
+    target = path or _folder(store) / f"seawindow-{_stamp()}.zip"
+    # The read-only connection proves that the file opens, and that no other program is writing to it.
+    with (
+        store.at_any_version(read_only=True),
+        appearing(target) as draft,
+        ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        for name in _CONTENTS:
+            for file in (store.folder / name, *(store.folder / name).rglob("[!.]*")):
+                if file.is_file():
+                    archive.write(file, file.relative_to(store.folder))
+    if path is None:
+        for old in backups(store)[: -store.settings.keep_backups]:
+            old.unlink()
+    return target
+
+
+def restore(store: Store, path: Path) -> Path | None:
+    """Puts an archive's contents in place. What was there is moved to a folder, which is returned."""
+    with tempfile.TemporaryDirectory(dir=store.folder, prefix=".restore-") as scratch:
+        unpacked = Path(scratch)
+        try:
+            with ZipFile(path) as archive:
+                archive.getinfo(DATABASE)
+                archive.extractall(unpacked)
+        except (OSError, KeyError, BadZipFile, zlib.error) as error:
+            raise StoreError(
+                f"{path} could not be unpacked as a Seawindow backup ({error}). Nothing was changed."
+            ) from error
+        with connect(unpacked / DATABASE, 0, read_only=True) as db:
+            refuse_newer(db.version(), path)
+        aside = store.folder / f"replaced-{_stamp()}"
+        for source, target, names in ((store.folder, aside, _CONTENTS), (unpacked, store.folder, _CONTENTS[::-1])):
+            for name in names:
+                if (source / name).exists():
+                    target.mkdir(exist_ok=True)
+                    (source / name).rename(target / name)
+    return aside if aside.exists() else None

@@ -1,0 +1,158 @@
+"""What was issued. Rows are only ever added."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import pandas as pd
+
+from ops_core import clock
+from ops_core.access.call import Assessment, Call, Verdict
+from ops_core.config.operations import Operation
+from ops_core.config.sites import Site, SitePlan
+from ops_core.errors import StoreError
+from ops_core.forecasting.scenarios import Forecast
+from ops_core.observations.record import Record
+from ops_core.reporting.bulletin import Bulletin, Previous
+from ops_core.store.changes import SOFTWARE
+from ops_core.store.database import Transaction, timestamp
+from ops_core.store.lineage import Night
+from ops_core.store.scenarios import keep_forecast
+from ops_core.verification.track_record import IssuedCall
+
+STILL_IN_MIND = 3 * clock.DAY  # for so long, a report that was mailed counts for more than a later one that was not
+
+
+@dataclass(frozen=True)
+class Revision:
+    number: int
+    digest: str
+    is_new: bool
+
+
+def _limits(plan: SitePlan) -> dict[str, str]:
+    """The settings in force, as JSON. Who reads the report is no part of them."""
+    operations = {name: one.model_dump(mode="json") for name, one in plan.operations.items()}
+    return {
+        "site_settings": plan.site.model_dump_json(exclude={"recipients"}),
+        "operations": json.dumps(operations),
+        "call_rules": plan.calls.model_dump_json(),
+    }
+
+
+def revision_of(
+    db: Transaction, night: Night, plan: SitePlan, record: Record, forecast: Forecast, assessment: Assessment
+) -> Revision:
+    """The standing revision if it has these limits, recent measurements, scenarios and calls; or else the next."""
+    recent = record.own.loc[night.issued_at - 7 * clock.DAY :, list(plan.site.measured_by)].dropna(how="all")
+    digest = hashlib.sha256(repr([_limits(plan), assessment.calls, recent.round(3).to_csv()]).encode())
+    for arrays in (forecast.scenarios.trajectories, forecast.scenarios.fields):
+        for name in sorted(arrays):
+            digest.update(name.encode() + arrays[name].tobytes())
+    [(last, standing)] = db.run(
+        """SELECT coalesce(max(revision), 0), arg_max(digest, revision) FROM issues
+           WHERE site = $site AND replay = $replay AND issued_at = $issued_at""",
+        **night.key,
+    )
+    is_new = standing != digest.hexdigest()
+    return Revision(last + is_new, digest.hexdigest(), is_new)
+
+
+def keep_issue(db: Transaction, night: Night, digest: str, bulletin: Bulletin, subject: str, model: str | None) -> None:
+    issue, scenarios = night.issue(bulletin.revision), bulletin.forecast.scenarios
+    keep_forecast(db.folder, issue, bulletin.forecast)
+    db.insert_row(
+        "issues",
+        issue=issue,
+        revision=bulletin.revision,
+        expires_at=bulletin.assessment.expires_at,
+        subject=subject,
+        digest=digest,
+        model=model,
+        software=SOFTWARE,
+        stored_at=clock.now(),
+        **night.key,
+        **_limits(bulletin.plan),
+    )
+    for variable in scenarios.trajectories:
+        deciles = scenarios.deciles(variable).round(3).reset_index()
+        db.insert("issue_forecasts", deciles.assign(issue=issue, variable=variable))
+    db.insert("issue_windows", bulletin.assessment.windows.assign(issue=issue))
+    calls = [{**asdict(call), "uncorrected": list(call.uncorrected)} for call in bulletin.assessment.calls]
+    db.insert("issue_calls", pd.DataFrame(calls).assign(issue=issue))
+
+
+def latest_issue(db: Transaction, night: Night) -> str | None:
+    """The last revision of the lineage's newest issue, up to this night's."""
+    return db.value(
+        """SELECT issue FROM issues WHERE site = $site AND replay = $replay AND issued_at <= $issued_at
+           ORDER BY issued_at DESC, revision DESC LIMIT 1""",
+        **night.key,
+    )
+
+
+def chosen_issue(db: Transaction, site: str, issued_at: pd.Timestamp | None) -> str:
+    """The one that stands for that hour; with no hour, the newest live one, or else the newest replay."""
+    issue = db.value(
+        """SELECT issue FROM standing_issues WHERE site = $site AND coalesce(issued_at = $issued_at, true)
+           ORDER BY replay, issued_at DESC LIMIT 1""",
+        site=site,
+        issued_at=issued_at,
+    )
+    if issue is None:
+        when = (
+            f" at {issued_at:%Y-%m-%d %H:%M} UTC. `seawindow export issues` lists those that were" if issued_at else ""
+        )
+        raise StoreError(f"No report was issued for {site}{when or '. Run `seawindow run`'}.")
+    return issue
+
+
+def previous_issue(db: Transaction, night: Night, revision: int) -> Previous | None:
+    """The report that readers will compare this revision with."""
+    rows = db.run(
+        """SELECT issue, issued_at, site_settings, operations FROM issues
+           WHERE site = $site AND replay = $replay AND (issued_at, revision) < ($issued_at, $revision)
+           ORDER BY issued_at >= $lately AND issue IN (SELECT issue FROM deliveries WHERE status = 'sent') DESC,
+                    issued_at DESC, revision DESC LIMIT 1""",
+        revision=revision,
+        lately=night.issued_at - STILL_IN_MIND,
+        **night.key,
+    )
+    if not rows:
+        return None
+    [(issue, issued_at, site, operations)] = rows
+    calls = _calls(db, [issue]).get(issue, [])
+    return Previous(timestamp(issued_at), tuple(calls), _operations(operations), Site.model_validate_json(site))
+
+
+def earlier_calls(db: Transaction, night: Night, since: pd.Timestamp) -> list[IssuedCall]:
+    """Of every revision issued before this night's hour, oldest first, each with its own limits."""
+    issues = db.run(
+        """SELECT issue, issued_at, site_settings, operations FROM issues
+           WHERE site = $site AND replay = $replay AND issued_at >= $since AND issued_at < $issued_at
+           ORDER BY issued_at, revision""",
+        since=since,
+        **night.key,
+    )
+    calls, found = _calls(db, [issue for issue, *_ in issues]), []
+    for issue, issued_at, site_settings, settings in issues:
+        at, site, operations = timestamp(issued_at), Site.model_validate_json(site_settings), _operations(settings)
+        found += [IssuedCall(at, call, operations[call.operation], site) for call in calls.get(issue, [])]
+    return found
+
+
+def _operations(stored: str) -> dict[str, Operation]:
+    return {name: Operation.model_validate(settings) for name, settings in json.loads(stored).items()}
+
+
+def _calls(db: Transaction, issues: list[str]) -> dict[str, list[Call]]:
+    calls: dict[str, list[Call]] = {}
+    for (row,) in db.run("SELECT c FROM issue_calls c WHERE issue IN $issues ORDER BY rowid", issues=issues):
+        calls.setdefault(row.pop("issue"), []).append(_call(row))
+    return calls
+
+
+def _call(row: dict[str, Any]) -> Call:
+    times = {name: timestamp(value) for name, value in row.items() if name.endswith("_at") and value}
+    return Call(**row | times | {"verdict": Verdict(row["verdict"]), "uncorrected": tuple(row["uncorrected"])})

@@ -1,0 +1,108 @@
+"""Who is owed which report. A message keeps its Message-ID however often it is tried."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ops_core import clock
+from ops_core.store.database import Transaction, timestamp
+from ops_core.store.lineage import Night
+from ops_core.store.messages import Audience, audience
+
+
+@dataclass(frozen=True)
+class Delivery:
+    message_id: str
+    recipient: str
+    readers: Audience
+    queued_at: pd.Timestamp
+
+
+def new_message_id() -> str:
+    return f"<{uuid.uuid4()}@seawindow>"
+
+
+def with_earlier_readers(db: Transaction, night: Night, recipients: Mapping[str, Audience]) -> dict[str, Audience]:
+    """These, and anyone else who was sent a revision of this hour's issue: an amendment must reach them too."""
+    rows = db.run(
+        """SELECT recipient, d.operations FROM deliveries d JOIN issues USING (issue)
+           WHERE site = $site AND replay = $replay AND issued_at = $issued_at AND status = 'sent' ORDER BY revision""",
+        **night.key,
+    )
+    present = {recipient.lower() for recipient in recipients}
+    return {**recipients, **{to: audience(operations) for to, operations in rows if to.lower() not in present}}
+
+
+def queue(db: Transaction, issue: str, recipients: Mapping[str, Audience], *, again: bool = False) -> None:
+    """Passes over those who already have this issue waiting and, unless `again`, those who were sent it."""
+    served = db.run(
+        """SELECT lower(recipient) FROM deliveries
+           WHERE issue = $issue AND (status = 'pending' OR status = 'sent' AND NOT $again)""",
+        issue=issue,
+        again=again,
+    )
+    for recipient, readers in recipients.items():
+        if (recipient.lower(),) not in served:
+            db.insert_row(
+                "deliveries",
+                message_id=new_message_id(),
+                issue=issue,
+                recipient=recipient,
+                operations=None if readers is None else list(readers),
+                status="pending",
+                attempts=0,
+                queued_at=clock.now(),
+            )
+
+
+def drop_outdated(db: Transaction, site: str) -> None:
+    """Unsent mail goes when a newer report replaces it, or when a live report expires."""
+    db.run(
+        """UPDATE deliveries SET status = 'dropped' FROM issues own
+           WHERE status = 'pending' AND own.issue = deliveries.issue AND site = $site AND (
+               NOT replay AND expires_at <= $now OR EXISTS (
+                   FROM issues newer WHERE newer.site = own.site AND newer.replay = own.replay
+                   AND (newer.issued_at, newer.revision) > (own.issued_at, own.revision)
+                   AND newer.stored_at > queued_at
+               )
+           )""",
+        site=site,
+        now=clock.now(),
+    )
+
+
+def pending(db: Transaction, issue: str) -> list[Delivery]:
+    rows = db.run(
+        """SELECT message_id, recipient, operations, queued_at FROM deliveries
+           WHERE status = 'pending' AND issue = $issue ORDER BY queued_at""",
+        issue=issue,
+    )
+    return [Delivery(id, recipient, audience(operations), timestamp(at)) for id, recipient, operations, at in rows]
+
+
+def live_issues_waiting(db: Transaction, site: str) -> list[str]:
+    rows = db.run(
+        """SELECT DISTINCT issue FROM deliveries JOIN issues USING (issue)
+           WHERE status = 'pending' AND site = $site AND NOT replay ORDER BY issue""",
+        site=site,
+    )
+    return [issue for (issue,) in rows]
+
+
+def errors(db: Transaction, deliveries: Sequence[Delivery]) -> dict[str, str]:
+    """Why each of these that is still unsent is, by recipient."""
+    unsent = "SELECT recipient, error FROM deliveries WHERE message_id IN $ids AND status <> 'sent'"
+    return dict(db.run(unsent, ids=[one.message_id for one in deliveries]))
+
+
+def note_attempt(db: Transaction, delivery: Delivery, error: str | None = None, *, permanent: bool = False) -> None:
+    db.run(
+        """UPDATE deliveries SET status = $status, attempts = attempts + 1, error = $error, sent_at = $sent_at
+           WHERE message_id = $id""",
+        id=delivery.message_id,
+        status="sent" if error is None else "refused" if permanent else "pending",
+        error=error,
+        sent_at=clock.now() if error is None else None,
+    )
