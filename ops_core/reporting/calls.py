@@ -1,15 +1,18 @@
 """The calls as they are shown: today and tomorrow in full, and the week as a grid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ops_core.access.call import Call, Verdict
 from ops_core.access.wording import chance
 from ops_core.reporting.bulletin import Bulletin
 from ops_core.reporting.wording import VERDICT_WORDS, LocalTime, listed, one_line, sentence
 
+_FIT_IN_FULL = 4
+
 # A grid cell is 45 px wide on a phone.
 _SHORT_WORDS = VERDICT_WORDS | {
     Verdict.MARGINAL: "MARG",
+    Verdict.NO_GO: "NO\N{NON-BREAKING HYPHEN}GO",  # or a narrow screen would show GO on a line of its own
     Verdict.UNKNOWN: "?",
     Verdict.OUTLOOK: "outlook",
     Verdict.NO_START: "–",
@@ -120,6 +123,11 @@ def call_tables(bulletin: Bulletin) -> tuple[CallTable, CallTable]:
         cells = [_grid_cell(call, local, notes) for call in calls]
         week.append(Row(bulletin.title_of(name), one_line(limits, 1000), cells, uncorrected))
     return notes.under(two_days), notes.under(week)
+
+
+def at_a_glance(week: CallTable) -> list[Row]:
+    """Today and tomorrow in one line each, where there are too many operations for a first screen in full."""
+    return [replace(row, cells=row.cells[:2]) for row in week.rows] if len(week.rows) > _FIT_IN_FULL else []
 
 
 def grid_key(bulletin: Bulletin) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from enum import Enum
 from typing import Any
@@ -13,7 +13,7 @@ from ops_core.clock import HOUR
 from ops_core.config.limits import speed_text
 from ops_core.config.operations import Operation
 from ops_core.reporting.bulletin import Bulletin, Previous
-from ops_core.reporting.wording import VERDICT_WORDS, one_line
+from ops_core.reporting.wording import VERDICT_WORDS, listed, one_line
 
 _UNITS = {"m": "m", "hours": "h", "s": "s", "deg": "deg"}
 _SECONDS = re.compile(r"(?<=\d\d:\d\d):00")
@@ -118,27 +118,28 @@ def _narrowing(old: Call, new: Call, bulletin: Bulletin) -> str | None:
     return None
 
 
-def _call_change(old: Call, new: Call, bulletin: Bulletin) -> Change | None:
-    day = bulletin.local.day_name(new.day)
+def _call_change(old: Call, new: Call, bulletin: Bulletin) -> tuple[Kind, str] | None:
     if new.verdict is Verdict.NO_START and old.depart_at and old.depart_at <= bulletin.issued_at + HOUR:
         return None  # its hour has come, which is no news about the weather
     if kind := _verdict_change(old, new):
-        return Change(kind, day if kind is Kind.GAINED else f"{day} now {VERDICT_WORDS[new.verdict].lower()}", new.day)
+        return kind, "" if kind is Kind.GAINED else f"now {VERDICT_WORDS[new.verdict].lower()}"
     if new.verdict is Verdict.GO and new.day in bulletin.days[:2] and (narrowing := _narrowing(old, new, bulletin)):
-        return Change(Kind.NARROWED, f"{day} {narrowing}", new.day)
+        return Kind.NARROWED, narrowing
     return None
 
 
 def _call_changes(bulletin: Bulletin, previous: Previous) -> Iterator[Change]:
-    """One for each kind of change to each operation."""
+    """One for each kind of change to each operation, with the days that changed alike named together."""
     before = {(call.operation, call.day): call for call in previous.calls}
     for name, calls in bulletin.calls.items():
-        by_kind: dict[Kind, list[Change]] = defaultdict(list)
+        found: dict[Kind, dict[str, list[date]]] = defaultdict(lambda: defaultdict(list))
         for new in calls:
             if (old := before.get((name, new.day))) and (change := _call_change(old, new, bulletin)):
-                by_kind[change.kind].append(change)
-        for days in by_kind.values():
-            yield replace(days[0], text=f"{bulletin.title_of(name)}, {', '.join(day.text for day in days)}")
+                kind, how = change
+                found[kind][how].append(new.day)
+        for kind, alike in found.items():
+            texts = (f"{listed(map(bulletin.local.day_name, days))} {how}".strip() for how, days in alike.items())
+            yield Change(kind, f"{bulletin.title_of(name)}, {'; '.join(texts)}", min(map(min, alike.values())))
 
 
 def changes(bulletin: Bulletin) -> list[Change]:

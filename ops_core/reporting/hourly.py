@@ -24,6 +24,7 @@ class Column:
     unit: str
     cells: list[str]
     over: Sequence[bool] = (False,) * TABLE_HOURS  # the hours above the lowest limit
+    is_operation: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,12 @@ def _written(values: pd.Series, write: Callable[[float], str], blank: str = BLAN
 def _forecast_column(bulletin: Bulletin, frame: pd.DataFrame, variable: str) -> Column:
     scale, likely, high = bulletin.scales[variable], frame[f"{variable}_q50"], frame[f"{variable}_q90"]
     cells = [f"{scale.number(first)} ({scale.number(second)})" for first, second in zip(likely, high, strict=True)]
-    return Column(scale.name, scale.unit, cells, (likely > bulletin.extreme_limits(min).get(variable, np.inf)).tolist())
+    return Column(
+        scale.name,
+        f"{scale.unit} (high)",
+        cells,
+        (likely > bulletin.extreme_limits(min).get(variable, np.inf)).tolist(),
+    )
 
 
 def _weather_columns(bulletin: Bulletin, frame: pd.DataFrame) -> Iterator[Column]:
@@ -92,13 +98,13 @@ def hourly_table(bulletin: Bulletin, frame: pd.DataFrame) -> HourlyTable:
     frame = frame.iloc[:TABLE_HOURS].dropna(axis=1, how="all")
     weather = list(_weather_columns(bulletin, frame))
     chances = [
-        Column(one_line(bulletin.title_of(name), 24), "chance", _written(probability, chance, ""))
+        Column(one_line(bulletin.title_of(name), 24), "chance", _written(probability, chance, ""), is_operation=True)
         for name, probability in _start_chances(bulletin, frame.index).items()
     ]
     days: dict[str, dict[int, str]] = {}
     for place, start in enumerate(frame.index if weather else []):
         days.setdefault(full_day(bulletin.local.day_of(start)), {})[place] = bulletin.local.clock(start)
-    caption = "At the station, for the hour from each time; in brackets, the value exceeded one time in ten."
+    caption = "At the station, for the hour from each time; the high value is exceeded one time in ten."
     if any(any(column.over) for column in weather):
         caption += " Bold is above the lowest limit."
     if any(column.title in ("Period", "Gust", "Vis") for column in weather):

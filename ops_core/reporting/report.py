@@ -19,7 +19,7 @@ from ops_core.reporting.wording import full_day, one_line
 MAX_HTML_BYTES = 88_000  # Gmail cuts a message off at about 102 KB, and encoding for mail adds a tenth
 
 # The sections that an oversized email leaves to its attached copy, in the order that they go.
-_DISPENSABLE = ("hourly", "track record", "further changes", "week")
+_DISPENSABLE = ("hourly", "track record", "further changes", "week", "two days in full")
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ class _View:
     changes_since: str
     changes: list[Change]
     further_changes: list[Change]
-    two_day_headings: list[str]
+    two_day_headings: list[tuple[str, str]]
+    glance: list[calls.Row]
     two_days: calls.CallTable
     whereabouts: str
     is_far: bool
@@ -109,7 +110,8 @@ def render_report(bulletin: Bulletin, operations: Sequence[str] | None = None) -
         changes_since=_changes_since(bulletin, found),
         changes=on_top,
         further_changes=further,
-        two_day_headings=[f"{local.day_name(day).capitalize()}, {full_day(day)}" for day in bulletin.days[:2]],
+        two_day_headings=[(local.day_name(day).capitalize(), full_day(day)) for day in bulletin.days[:2]],
+        glance=calls.at_a_glance(week),
         two_days=two_days,
         whereabouts=stations.whereabouts(bulletin),
         is_far=stations.is_far(bulletin),

@@ -113,6 +113,17 @@ def test_the_first_phone_screen_holds_the_changes_and_two_days_of_four_operation
     assert calls["y"] + calls["height"] <= PHONE["height"]
 
 
+def test_the_first_phone_screen_holds_two_days_of_twenty_operations_in_a_line_each(page):
+    show(page, pages(thirty_operations)["mailed"])
+    twentieth = page.locator(".glance tr").nth(20).bounding_box()
+    assert twentieth["y"] + twentieth["height"] <= PHONE["height"]
+
+
+def test_no_go_never_breaks_into_a_line_that_reads_go(page):
+    show(page, pages(stormy_week)["mailed"], {"width": 300, "height": 600})
+    assert set(page.locator(".no-go b").evaluate_all("words => words.map(word => word.getClientRects().length)")) == {1}
+
+
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.parametrize("week", [stormy_week, dead_buoy_and_long_names])
 def test_all_text_has_the_contrast_that_wcag_asks_for(page, week, scheme):

@@ -27,7 +27,7 @@ def test_a_lost_window_comes_before_a_new_one_and_reaches_the_subject():
     later = following(bulletin(monday_calm), bulletin(rest_calm))
     assert [(change.kind, change.text) for change in changes(later)] == [
         (Kind.LOST, "ctv, today now no-go"),
-        (Kind.GAINED, "ctv, tomorrow, Wed, Thu, Fri, Sat, Sun"),
+        (Kind.GAINED, "ctv, tomorrow, Wed, Thu, Fri, Sat and Sun"),
     ]
     expected = "[AMENDED] kish: today NO-GO; tomorrow GO 07:00; window lost today (Mon 6 Jan)"
     assert subject(later, changes(later)) == expected
@@ -36,7 +36,7 @@ def test_a_lost_window_comes_before_a_new_one_and_reaches_the_subject():
 def test_the_nearest_lost_window_comes_first():
     plan = build_plan({"large": DAY_SHIFT | {"max_wave_height_m": 2.5}, "small": DAY_SHIFT})
     found = said(build_bulletin(plan=plan), build_bulletin([2.0] * 48 + [3.0], plan=plan))
-    assert [text.split(" now")[0] for _, text in found] == ["small, today", "large, Wed"]
+    assert [text.split(", ")[:2] for _, text in found] == [["small", "today"], ["large", "Wed"]]
 
 
 def test_a_limit_cut_says_what_it_was_and_what_it_cost():

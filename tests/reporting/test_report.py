@@ -122,7 +122,7 @@ def test_the_wordiest_thirty_operations_still_fit_and_the_saved_copy_loses_nothi
     assert len(report.html.encode()) < 90_000
     assert report.abridged
     assert "attached page" in report.html
-    assert visible_text(report.html).count("Latest return") == 60
+    assert all(operation["name"].strip() in report.html for operation in wordy.values())
     assert "Next 48 hours" in report.standalone_html
     assert "Next 48 hours" not in report.html
 
