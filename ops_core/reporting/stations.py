@@ -1,16 +1,15 @@
 """What a report says of the measuring stations: where they are, what they last read, and whether they are silent."""
 
-import math
 from dataclasses import dataclass
 
 import pandas as pd
 
 from ops_core.clock import HOUR
+from ops_core.observations.position import distance_km
 from ops_core.reporting.bulletin import RECENT, Bulletin
 from ops_core.reporting.wording import duration, listed, one_line
 
 FAR_KM = 20
-EARTH_RADIUS_KM = 6371
 
 
 @dataclass(frozen=True)
@@ -36,17 +35,12 @@ def station_title(bulletin: Bulletin, variable: str) -> str:
 
 
 def _distance_km(bulletin: Bulletin, variable: str) -> float | None:
-    """Along the great circle, by the haversine formula."""
     site = bulletin.plan.site
     station = bulletin.plan.stations[site.measured_by[variable]]
     position = bulletin.positions.get(site.measured_by[variable])
     if station.latitude is not None and station.longitude is not None:
         position = station.latitude, station.longitude
-    if position is None:
-        return None
-    north, east, site_north, site_east = map(math.radians, (*position, site.latitude, site.longitude))
-    across = math.cos(north) * math.cos(site_north) * math.sin((east - site_east) / 2) ** 2
-    return 2 * EARTH_RADIUS_KM * math.asin(math.sqrt(math.sin((north - site_north) / 2) ** 2 + across))
+    return float(distance_km(*position, site.latitude, site.longitude)) if position else None
 
 
 def is_far(bulletin: Bulletin) -> bool:
