@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from ops_core.clock import HOUR
@@ -32,9 +33,7 @@ def read_table(text: str | Sequence[str], origin: str, station: Station, name: s
         parts = [part for grid in grids for part in _by_stretch(grid, stretches, origin)]
         if not parts:
             return pd.DataFrame(index=pd.DatetimeIndex([], dtype="datetime64[us, UTC]", name="time"))
-        rows = pd.concat(parts, ignore_index=True)
-        measured = rows[rows.columns.intersection(MEASURED_VARIABLES)].notna().any(axis=1)
-        return one_row_each(rows[measured], ["time"], _TO_TELL_APART).dropna(axis=1, how="all")
+        return one_row_each(pd.concat(parts, ignore_index=True), ["time"], _TO_TELL_APART).dropna(axis=1, how="all")
 
 
 def _by_stretch(grid: Grid, stretches: list[Stretch], origin: str) -> list[pd.DataFrame]:
@@ -86,12 +85,13 @@ def _samples(grid: Grid, times: pd.Series, station: Station) -> pd.DataFrame:
             'columns = { wind_speed = "...", wave_height = "..." }',
         )
     samples = measurements(grid, times.index, chosen, station)
+    measured = np.any([np.zeros(len(times)), *map(np.isfinite, samples.values())], axis=0)
     others = choose(grid.names, station.columns, ("latitude", "longitude", *FLAGGED))
-    for role in others.keys() - FLAGGED:
+    for role in sorted(others.keys() - FLAGGED):
         samples[role] = numbers(grid.cells.loc[times.index, others[role]])
     for role, variable in FLAGGED.items():
         if variable in samples:
             position = others.get(role) if role in station.columns else flag_column(grid.names, chosen[variable])
             if position is not None:
                 samples[role] = qartod_flags(grid, grid.cells.loc[times.index, position], station.bad_flags)
-    return samples.assign(time=times)
+    return pd.DataFrame({"time": times, **samples})[measured]

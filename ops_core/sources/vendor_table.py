@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from ops_core.clock import DAY, HOUR
@@ -53,7 +54,7 @@ def _runs(grid: Grid, settings: VendorFiles, origin: str) -> pd.DataFrame:
         )
     kept = rows[credible(pd.DatetimeIndex(issued_at), origin) & lead.between(0 * HOUR, MAX_LEAD)]
     values = measurements(grid, kept, chosen, settings)
-    checked = {variable: column.where(possible(column.to_numpy(), variable)) for variable, column in values.items()}
+    checked = {variable: np.where(possible(column, variable), column, np.nan) for variable, column in values.items()}
     return pd.DataFrame({"issued_at": issued_at[kept], "valid_at": valid_at[kept], **checked})
 
 

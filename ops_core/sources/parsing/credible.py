@@ -22,6 +22,8 @@ def credible(times: pd.DatetimeIndex, origin: str) -> np.ndarray:
                 f"between {EARLIEST.year} and today. Check the logger's clock and this computer's."
             )
         return keep
+    if times[keep].max() - times[keep].min() <= YEAR:
+        return keep
     known = times[keep].sort_values().to_series()
     spells = known.groupby((known.diff() > YEAR).cumsum().to_numpy()).agg(["min", "max", "size"])
     stray = (spells["max"] - spells["min"] < DAY) & (spells["size"] < spells["size"].max())

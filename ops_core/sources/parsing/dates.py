@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -65,6 +66,8 @@ def clock_readings(stamps: pd.DataFrame, day_first: bool) -> pd.DataFrame:
 
 def counted_readings(counts: np.ndarray, index: pd.Index) -> pd.DataFrame | None:
     """The same for epoch seconds or milliseconds, which are UTC, and Excel's days, which have no zone."""
+    if np.isnan(counts).all():
+        return None
     typical = np.nanmedian(counts)
     if 10_000 < typical < 100_000:
         return pd.DataFrame({"seconds": (counts - EXCEL_EPOCH_DAYS) * SECONDS_A_DAY, "offset": np.nan}, index=index)
@@ -99,6 +102,7 @@ def _midnight(text: str, day_first: bool) -> float:
         return np.nan
 
 
+@lru_cache(maxsize=4096)
 def _time_of_day(text: str) -> tuple[float, float]:
     if not (found := _CLOCK.fullmatch(text)):
         return np.nan, np.nan

@@ -188,6 +188,8 @@ def _cells(body: str, header: _Header, wanted: list[int]) -> pd.DataFrame:
         raise Unclear(
             f"its rows cannot be told apart ({str(error).strip()}). Look for a stray quotation mark"
         ) from None
+    if cells[width].isna().all():
+        return cells
     overflowing = cells[width].dropna().astype(str).str.strip().loc[lambda extra: extra != ""].index
     if len(overflowing) > max(1, len(cells) / 20):
         raise Unclear(

@@ -92,10 +92,20 @@ def unit_in(name: str, variable: str) -> str | None:
 
 def candidates(names: Sequence[str], role: str) -> list[int]:
     """The positions of the columns that are plainly named for a role."""
-    for pattern in PLAIN.get(role, ()):
-        if found := [position for position, name in enumerate(names) if re.fullmatch(pattern, stem(name))]:
-            return found
-    return []
+    ranks = [_plain_roles(name).get(role) for name in names]
+    best = min((rank for rank in ranks if rank is not None), default=-1)
+    return [position for position, rank in enumerate(ranks) if rank == best]
+
+
+@lru_cache(maxsize=4096)
+def _plain_roles(name: str) -> dict[str, int]:
+    """Each role that the name suits, and by which of its patterns."""
+    return {
+        role: rank
+        for role, patterns in PLAIN.items()
+        for rank, pattern in reversed(list(enumerate(patterns)))
+        if re.fullmatch(pattern, stem(name))
+    }
 
 
 def called(names: Sequence[str], wanted: str) -> list[int]:

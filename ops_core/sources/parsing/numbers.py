@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from ops_core.config.stations import TableLayout
 from ops_core.config.units import Conversion, conversion, unit_names
@@ -21,7 +22,7 @@ _MOST_NINES = (9999, 9999.9, 9999.99, 9999.999)
 
 def numbers(cells: pd.Series, thousands: bool = False) -> Floats:
     """NaN where a cell is no number. A lone comma is a decimal mark, unless the values run to `thousands`."""
-    if pd.api.types.is_numeric_dtype(cells):
+    if is_numeric_dtype(cells):
         return cells.to_numpy(float)
     codes, distinct = pd.factorize(cells)
     texts = pd.Series(distinct, dtype=object).astype(str).str.normalize("NFKC").str.replace("\u2212", "-")
@@ -32,13 +33,13 @@ def numbers(cells: pd.Series, thousands: bool = False) -> Floats:
     return np.append(pd.to_numeric(plain, errors="coerce").to_numpy(float), np.nan)[codes]
 
 
-def measurements(grid: Grid, rows: pd.Index, chosen: dict[str, int], layout: TableLayout) -> pd.DataFrame:
+def measurements(grid: Grid, rows: pd.Index, chosen: dict[str, int], layout: TableLayout) -> dict[str, Floats]:
     """Each chosen variable that has any value in these rows, in SI and without its missing marks."""
-    table = pd.DataFrame(index=rows)
+    table, taken = {}, grid.cells.loc[rows]
     for variable, position in chosen.items():
-        cells = grid.cells.loc[rows, position]
+        cells = taken[position]
         values = numbers(cells)
-        if variable in FORECAST_VARIABLES or variable in layout.columns:
+        if not is_numeric_dtype(cells) and variable in (*FORECAST_VARIABLES, *layout.columns):
             _refuse_unreadable(cells[np.isnan(values)], len(cells), grid.names[position])
         if np.isfinite(values).any() and (unit := _unit(grid, chosen, variable, layout)):
             if variable in ("visibility", "pressure") and conversion(unit, variable) == Conversion(1):

@@ -29,6 +29,9 @@ def rows_of_station(grid: Grid, layout: TableLayout) -> pd.Index:
 
 def one_row_each(rows: pd.DataFrame, keys: list[str], setting: str) -> pd.DataFrame:
     """Sorted and unique by `keys`. A later row corrects an earlier one, but many that disagree are different series."""
+    keyed = rows.set_index(keys)
+    if keyed.index.is_unique:
+        return keyed.sort_index()
     distinct = rows.drop_duplicates()
     merged = distinct.groupby(keys).last()
     if len(merged) < len(distinct):

@@ -27,7 +27,7 @@ _ZONE_IN_PREAMBLE = re.compile(
     rf"(?:time ?zone|offset from UTC|times?(?: ?stamps)? (?:are )?in)[\s:=,;\"(]*(?:{_UTC}|([-+]\d\d?:\d\d))",
     re.IGNORECASE,
 )
-_LARGEST_SECONDS = 2e11  # keeps an absurd stamp representable until it is dropped
+_LARGEST_SECONDS = 9e9  # from 1970; beyond this, zones cannot be applied
 
 
 def sample_times(grid: Grid, rows: pd.Index, layout: TableLayout) -> pd.Series:
@@ -47,8 +47,10 @@ def sample_times(grid: Grid, rows: pd.Index, layout: TableLayout) -> pd.Series:
         texts = _with_dates(cells["time"], cells["date"], grid, chosen, "time" in layout.columns)
     positions = [chosen["time"]] if texts is cells.get("time") and "time" in chosen else list(chosen.values())
     (readings,) = read_stamps(grid, [texts], positions, layout)
-    seconds = readings.seconds.dropna()
-    if seconds.duplicated().mean() > 0.5 and not (seconds % SECONDS_A_DAY).any():
+    if (
+        not np.nansum(readings.seconds.to_numpy() % SECONDS_A_DAY)
+        and readings.seconds.dropna().duplicated().mean() > 0.5
+    ):
         raise Unclear("its stamps have no time of day", 'columns = { date = "...", time = "..." }')
     return in_utc(grid, readings, positions, layout, runs=pd.Series(0, rows))
 
@@ -85,13 +87,14 @@ def read_stamps(grid: Grid, columns: list[pd.Series], positions: list[int], layo
     day_first = day_order(days, layout.day_first, _heading(grid, positions))
     readings = [clock_readings(written[at], day_first) if found is None else found for at, found in enumerate(counted)]
     for texts, found in zip(columns, readings, strict=True):
-        _refuse_unreadable(grid, texts, found.seconds.isna(), layout)
+        if found.seconds.hasnans:
+            _refuse_unreadable(grid, texts, found.seconds.isna(), layout)
     return readings
 
 
 def _counted(texts: pd.Series) -> pd.DataFrame | None:
-    head = numbers(texts.dropna().head(50))
-    return counted_readings(numbers(texts), texts.index) if np.isfinite(head).sum() > len(head) / 2 else None
+    head = [re.fullmatch(r"[\d\s.,e+]+", str(text)) for text in texts.iloc[:200].dropna().tolist()[:50]]
+    return counted_readings(numbers(texts), texts.index) if sum(map(bool, head)) > len(head) / 2 else None
 
 
 def _refuse_unreadable(grid: Grid, texts: pd.Series, unread: pd.Series, layout: TableLayout) -> None:
@@ -121,17 +124,22 @@ def in_utc(
     Without them the later pass is taken.
     """
     stated = _stated_offset(_heading(grid, positions), grid.preamble) if layout.trust_header else np.nan
-    offsets = readings.offset.fillna(stated)
-    seconds = (readings.seconds - offsets.fillna(0)).clip(-_LARGEST_SECONDS / 10, _LARGEST_SECONDS).round()
-    times = pd.to_datetime(seconds, unit="s").dt.as_unit("us")
-    local = offsets.isna() & times.notna()
-    utc = times.dt.tz_localize("UTC")
+    offsets = np.where(readings.offset.isna(), stated, readings.offset)
+    seconds = (readings.seconds.to_numpy() - np.nan_to_num(offsets)).round()
+    times = pd.DatetimeIndex(
+        np.where(np.abs(seconds) < _LARGEST_SECONDS, seconds * 1e6, np.nan).astype("datetime64[us]")
+    )
+    local = np.isnan(offsets) & times.notna()
     if local.any() and layout.timezone:
-        utc[local] = _from_local(times[local], layout.timezone, runs)
-    elif local.sum() > max(0, min(2, len(local) // 20)):
-        cause = f"its stamps, such as {times[local].iloc[0]}, have no time zone"
+        zoned = times.tz_localize(layout.timezone, ambiguous="NaT", nonexistent="NaT").tz_convert("UTC")
+        utc = pd.Series(times.tz_localize("UTC").where(~local, zoned), readings.index)
+        if zoned[local].hasnans:
+            utc[local] = _across_changes(pd.Series(times, readings.index)[local], layout.timezone, runs)
+        return utc
+    if local.sum() > min(2, len(local) // 20):
+        cause = f"its stamps, such as {times[local][0]}, have no time zone"
         raise Unclear(cause, 'timezone = "UTC" (or the zone of its clock, such as "Europe/Dublin")')
-    return utc if layout.timezone else utc.mask(local)
+    return pd.Series(times.tz_localize("UTC").where(~local), readings.index)
 
 
 def _stated_offset(heading: str, preamble: str) -> float:
@@ -141,8 +149,7 @@ def _stated_offset(heading: str, preamble: str) -> float:
     return offset_seconds(found[found.lastindex]) if found.lastindex else 0
 
 
-def _from_local(times: pd.Series, zone: str, runs: pd.Series | None) -> pd.Series:
-    times = times.where(times.dt.year.between(1900, 2200))
+def _across_changes(times: pd.Series, zone: str, runs: pd.Series | None) -> pd.Series:
     one, other = (
         times.dt.tz_localize(zone, ambiguous=np.full(len(times), summer), nonexistent="NaT").dt.tz_convert("UTC")
         for summer in (True, False)
