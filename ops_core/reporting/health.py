@@ -25,7 +25,7 @@ class RecordRow:
 
 def alerts(bulletin: Bulletin) -> list[str]:
     """What is wrong with tonight's data, for the top of the report."""
-    found, runs = silences(bulletin), bulletin.forecast.runs
+    found, runs = [*bulletin.warnings, *silences(bulletin)], bulletin.forecast.runs
     if bulletin.plan.guidance and not runs:
         found.append("No weather-model guidance is available.")
     for variable, scale in bulletin.scales.items():

@@ -89,6 +89,11 @@ def test_failures_are_named_up_to_a_number_that_can_be_read():
     assert (failed[0], failed[-1][:11], len(failed)) == ("inbox/0.dat: no time column", "And 12 more", 9)
 
 
+def test_a_warning_is_given_in_full_ahead_of_other_alerts():
+    bulletin = build_bulletin(warnings=("The sea rose steeply.",), failures=(Failure("mast", "no files"),))
+    assert alerts(bulletin) == ["The sea rose steeply.", "1 source failed: see Data health."]
+
+
 def test_open_meteo_is_credited_only_when_its_data_is_used():
     assert [credit.url for credit in credits_owed(guided(wave_run(9)))] == ["https://www.marine.ie/"]
     assert credits_owed(guided(wave_run(9, "open-meteo")))[0].url == "https://open-meteo.com/"
