@@ -1,0 +1,48 @@
+# Reads SEAWINDOW_SITE, PREFECT_AUTH and the secrets from an env file; docs/operations.md has the steps.
+name: seawindow
+
+x-common: &common
+  image: seawindow
+  build:
+    context: ..
+    dockerfile: deploy/Dockerfile
+  user: "${SEAWINDOW_USER:-1000:1000}"
+  init: true
+  restart: unless-stopped
+  cap_drop: [ALL]
+
+services:
+  server:
+    <<: *common
+    command: [prefect, server, start, --host, 0.0.0.0, --analytics-off]
+    environment:
+      PREFECT_SERVER_API_AUTH_STRING: ${PREFECT_AUTH:?set PREFECT_AUTH to name:password}
+      PREFECT_SERVER_UI_API_URL: /api
+      PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT: "false"
+      PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED: events,flow_runs
+    ports:
+      - "127.0.0.1:4200:4200"
+    volumes:
+      - prefect:/prefect
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:4200/api/health')"]
+      interval: 10s
+      start_period: 120s
+
+  worker:
+    <<: *common
+    command: [seawindow, serve]
+    environment:
+      PREFECT_API_URL: http://server:4200/api
+      PREFECT_API_AUTH_STRING: ${PREFECT_AUTH}
+      SEAWINDOW_SMTP_SECRET: ${SEAWINDOW_SMTP_SECRET:-}
+      SEAWINDOW_OPEN_METEO_KEY: ${SEAWINDOW_OPEN_METEO_KEY:-}
+    volumes:
+      - ${SEAWINDOW_SITE:?set SEAWINDOW_SITE to the folder of seawindow.toml}:/site
+    stop_grace_period: 60s
+    depends_on:
+      server:
+        condition: service_healthy
+
+volumes:
+  prefect:

@@ -1,0 +1,37 @@
+# For a process work pool, in place of `seawindow serve`; docs/operations.md has the steps.
+# SEAWINDOW_SITE is the worker's folder that holds seawindow.toml. The times here replace its [schedule].
+name: seawindow
+
+pull:
+  - prefect.deployments.steps.set_working_directory:
+      directory: "{{ $SEAWINDOW_SITE }}"
+
+definitions:
+  common: &common
+    name: seawindow
+    parameters:
+      config: seawindow.toml
+    work_pool:
+      name: seawindow
+
+deployments:
+  - <<: *common
+    entrypoint: flows.scheduled.scheduled_issue
+    schedules:
+      - {slug: nightly, cron: "0 4 * * *", timezone: Europe/Dublin}
+      # - {slug: further-0630, cron: "30 6 * * *", timezone: Europe/Dublin, parameters: {even_if_unchanged: true}}
+  - <<: *common
+    entrypoint: flows.scheduled.scheduled_outbox
+    schedules:
+      - {slug: outbox, cron: "20,50 * * * *"}
+  - <<: *common
+    entrypoint: flows.scheduled.scheduled_backup
+    schedules:
+      - {slug: backup, cron: "30 13 * * 0", timezone: Europe/Dublin}
+  - {<<: *common, entrypoint: flows.nightly.nightly}
+  - {<<: *common, entrypoint: flows.ingest.ingest}
+  - {<<: *common, entrypoint: flows.train.train}
+  - {<<: *common, entrypoint: flows.backtest.backtest}
+  - {<<: *common, entrypoint: flows.mail.resend}
+  - {<<: *common, entrypoint: flows.manual.ask}
+  - {<<: *common, entrypoint: flows.manual.outlook}

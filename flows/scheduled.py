@@ -1,0 +1,68 @@
+"""The flows that run by the clock, with nobody watching."""
+
+from pathlib import Path
+
+from prefect import flow
+
+from flows.catch_up import is_still_wanted
+from flows.mail import send_notices, send_outbox
+from flows.nightly import nightly
+from flows.tasks import log, publish_text
+from flows.upkeep import back_up
+from flows.workspace import Workspace
+from ops_core.config.load import load_config
+from ops_core.config.root import Config
+from ops_core.errors import ConfigError, SeawindowError
+from ops_core.store.files import write_file
+
+
+@flow(name="scheduled-issue", persist_result=False)
+def scheduled_issue(config: Path, even_if_unchanged: bool = False) -> None:
+    """The nightly report, and those at further issue times."""
+    if not is_still_wanted():
+        return
+    try:
+        load_and_remember(config)
+    except ConfigError as error:
+        _tell_last_known_recipients(config, error)
+        raise
+    nightly.fn(config, even_if_unchanged=even_if_unchanged)
+
+
+@flow(name="scheduled-outbox", persist_result=False)
+def scheduled_outbox(config: Path) -> None:
+    """Try again whatever could not be mailed."""
+    if is_still_wanted():
+        send_outbox.fn(config)
+
+
+@flow(name="scheduled-backup", persist_result=False)
+def scheduled_backup(config: Path) -> None:
+    """Save the database, models and reports as one archive."""
+    if is_still_wanted():
+        publish_text("backup", back_up(Workspace.open(config)))
+
+
+def load_and_remember(config: Path) -> Config:
+    """Keeps a copy, so that an evening's typing error brings a notice in the morning, and not silence."""
+    loaded = load_config(config)
+    try:
+        write_file(_last_good(config), config.read_bytes())
+    except (OSError, SeawindowError) as error:
+        log.warning("If the configuration breaks, its recipients cannot be told: %s", error)
+    return loaded
+
+
+def _tell_last_known_recipients(config: Path, error: ConfigError) -> None:
+    """The copy gives addresses alone. A report from it could say "go" under a limit that has since been lowered."""
+    try:
+        known = load_config(_last_good(config))
+    except ConfigError:
+        return
+    for site in known.sites:
+        if known.email:
+            send_notices(known.email, known.plan(site), f"the configuration cannot be used. {error}")
+
+
+def _last_good(config: Path) -> Path:
+    return config.with_name(f".last-good-{config.name}")
