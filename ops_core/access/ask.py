@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from ops_core.access.assess import assess
 from ops_core.access.call import Call, Verdict
+from ops_core.access.cautions import Doubted
 from ops_core.access.timetable import Timetable
 from ops_core.access.windows import Windows
 from ops_core.access.wording import BLANK, chance, named_operation, plain_table, title
@@ -105,7 +106,14 @@ def chosen_operation(plan: SitePlan, name: str | None, **options: object) -> Ope
         raise SeawindowError(f"That job cannot be assessed: {where}{message}.") from None
 
 
-def ask(forecast: Forecast, record: Record, operation: Operation, plan: SitePlan, now: pd.Timestamp) -> Answer:
+def ask(
+    forecast: Forecast,
+    record: Record,
+    operation: Operation,
+    plan: SitePlan,
+    now: pd.Timestamp,
+    doubted: Doubted | None = None,
+) -> Answer:
     """The calls that a report would make for this job now, and the chance of getting it done by each day."""
     scenarios = forecast.scenarios
     age_hours = (now - scenarios.issued_at) / HOUR
@@ -114,7 +122,7 @@ def ask(forecast: Forecast, record: Record, operation: Operation, plan: SitePlan
             f"The latest forecast for {plan.name} was issued at {scenarios.issued_at:%Y-%m-%d %H:%M} UTC, and holds "
             f"for {plan.calls.expires_after_hours} h from then. Run `seawindow run` for a new one."
         )
-    calls = assess(forecast, record, replace(plan, operations={JOB: operation}), now).calls
+    calls = assess(forecast, record, replace(plan, operations={JOB: operation}), now, doubted).calls
     timetable = Timetable(plan.site, scenarios.issued_at, scenarios.hours)
     windows = Windows(scenarios, operation, plan.site)
     starts = timetable.starts(operation)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ops_core.access.call import Assessment
 from ops_core.access.caller import Caller
-from ops_core.access.cautions import Cautions
+from ops_core.access.cautions import Cautions, Doubted
 from ops_core.access.loads import station_limits
 from ops_core.access.timetable import Timetable
 from ops_core.clock import HOUR
@@ -19,12 +19,14 @@ from ops_core.variables import HORIZON_HOURS
 DAYS_CALLED = 7
 
 
-def assess(forecast: Forecast, record: Record, plan: SitePlan, now: pd.Timestamp) -> Assessment:
+def assess(
+    forecast: Forecast, record: Record, plan: SitePlan, now: pd.Timestamp, doubted: Doubted | None = None
+) -> Assessment:
     """Every window's probability, and a call for today and the next six local days; none departs before `now`."""
     issued_at = forecast.scenarios.issued_at
     # Far enough to tell a day with no allowed start from one whose job would outlast the forecast.
     timetable = Timetable(plan.site, issued_at, 2 * HORIZON_HOURS + 24)
-    cautions = Cautions(forecast, record, plan)
+    cautions = Cautions(forecast, record, plan, now.floor("h"), doubted or {})
     callers = [Caller(name, operation, forecast, timetable, cautions) for name, operation in plan.operations.items()]
     today = now.tz_convert(plan.site.timezone).date()
     return Assessment(

@@ -1,5 +1,7 @@
 """Reasons to hold back a go that the probability alone would give."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from ops_core.access.loads import AT_THE_LIMIT, loads
@@ -14,16 +16,22 @@ from ops_core.variables import WAVE_HEIGHT, WIND_SPEED
 SOON = 3 * HOUR
 NOUNS = {WIND_SPEED: "wind", WAVE_HEIGHT: "wave"}
 
+# By variable, a newest reading that quality control left out as too steep a rise. It may yet prove real.
+Doubted = Mapping[str, tuple[pd.Timestamp, float]]
+
 
 class Cautions:
-    """What the latest readings and the age of the inputs say, as of one issue."""
+    """What the latest readings and the age of the inputs say, as of one hour."""
 
-    def __init__(self, forecast: Forecast, record: Record, plan: SitePlan) -> None:
-        self._forecast, self._plan, self._issued_at = forecast, plan, forecast.scenarios.issued_at
-        known = Record(record.own.loc[: self._issued_at])
+    def __init__(
+        self, forecast: Forecast, record: Record, plan: SitePlan, hour: pd.Timestamp, doubted: Doubted
+    ) -> None:
+        self._forecast, self._plan, self._hour = forecast, plan, hour
+        known = Record(record.own.loc[:hour])
         self._measured_at = {variable: known.latest(variable) for variable in NOUNS}
-        fresh = known.own.loc[self._issued_at - plan.calls.max_measurement_age_hours * HOUR :]
-        self._reading = as_scenario(fresh.ffill().tail(1), plan.wind_height_m) if len(fresh) else None
+        latest = known.own.loc[hour - plan.calls.max_measurement_age_hours * HOUR :].ffill().tail(1)
+        latest = latest.assign(**{variable: value for variable, (_, value) in doubted.items()})
+        self._reading = as_scenario(latest, plan.wind_height_m) if len(latest) else None
 
     def over_the_limit(self, operation: Operation) -> str | None:
         if self._reading is None:
@@ -50,4 +58,4 @@ class Cautions:
         return None
 
     def _age_hours(self, time: pd.Timestamp) -> float:
-        return (self._issued_at - time) / HOUR
+        return (self._hour - time) / HOUR

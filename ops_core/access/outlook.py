@@ -117,7 +117,8 @@ def outlook(hours: pd.DataFrame, plan: SitePlan, campaign: Campaign | None = Non
 def _by_month(past: Past, months: np.ndarray, hindsight: Hindsight, operation: Operation) -> Iterator[dict]:
     """`months` numbers each hour's local month from January 1970."""
     site = past.timetable.site
-    load = np.max([one for limits in operation.all_limits for one in loads(limits, past.scenario, site).values()], 0)[0]
+    every_load = [one[0] for limits in operation.all_limits for one in loads(limits, past.scenario, site).values()]
+    load = np.max(every_load, axis=0)
     waits, start_months = waits_for_a_window(hindsight), months[hindsight.starts]
     _, firsts, day = np.unique(hindsight.days, return_index=True, return_inverse=True)
     # A day counts only if all its starts were measured: a seen window is no proof that unseen days are alike.

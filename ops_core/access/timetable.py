@@ -16,13 +16,6 @@ MINUTES_A_DAY = 1440
 EPOCH_WEEKDAY = 3  # 1 January 1970 was a Thursday
 
 
-def running_count(flags: Flags) -> Offsets:
-    """Along the first axis, from zero: flags[a:b] holds a true value where count[b] > count[a]."""
-    count = np.zeros((len(flags) + 1, *flags.shape[1:]), np.int32)
-    np.cumsum(flags, axis=0, out=count[1:])
-    return count
-
-
 class Timetable:
     """A site's clock and daylight, from `origin` to `hours` later."""
 

@@ -1,13 +1,14 @@
 """Whether a trip's weather holds. Forecasts, raw guidance and measurements are all judged here."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
 
 from ops_core.access.loads import AT_THE_LIMIT, GUSTS, WAVES, WIND, loads
-from ops_core.access.timetable import Flags, Offsets, running_count
-from ops_core.config.operations import Operation
+from ops_core.access.timetable import Flags, Offsets
+from ops_core.config.operations import Alpha, Operation
 from ops_core.config.sites import Site
 from ops_core.forecasting.scenarios import Scenarios
 from ops_core.variables import Floats
@@ -15,23 +16,22 @@ from ops_core.variables import Floats
 ALPHA = "alpha"  # not known, because the trip ends beyond the operation's table
 
 
-@dataclass
+def _running_count(flags: Flags) -> Offsets:
+    """Along the first axis, from zero: flags[a:b] holds a true value where count[b] > count[a]."""
+    count = np.zeros((len(flags) + 1, *flags.shape[1:]), np.min_scalar_type(len(flags)))
+    count[1:] = flags
+    return np.cumsum(count, axis=0, out=count)
+
+
 class _Check:
     """One limit, over the hours from `begins` to `ends` after departure."""
 
-    cause: str
-    load: Floats
-    begins: int
-    ends: int
-    _counts: dict[float, Offsets] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.unknown_count = running_count(np.isnan(self.load).any(axis=0))
-
-    def breach_count(self, alpha: float) -> Offsets:
-        if alpha not in self._counts:
-            self._counts[alpha] = running_count((self.load > alpha * AT_THE_LIMIT).T)
-        return self._counts[alpha]
+    def __init__(self, cause: str, load: Floats, begins: int, ends: int, alpha: Sequence[Alpha]) -> None:
+        self.cause, self.begins, self.ends = cause, begins, ends
+        factors = [{WAVES: row.waves, WIND: row.wind, GUSTS: row.wind}.get(cause, 1) for row in alpha] or [1]
+        self.unknown = _running_count(np.isnan(load.sum(axis=0)))
+        # Hours by rows of the alpha table by scenarios.
+        self.breaches = _running_count(np.stack([(load > factor * AT_THE_LIMIT).T for factor in factors], axis=1))
 
 
 class Windows:
@@ -49,14 +49,16 @@ class Windows:
         self._stretches_at = edges[int(np.argmax(durations)) + 1]
         spans = [(0, operation.trip_hours), *pairwise(edges)]
         self._checks = [
-            _Check(cause, load, *span)
+            _Check(cause, load, *span, operation.alpha)
             for limits, span in zip(operation.all_limits, spans, strict=False)
             for cause, load in loads(limits, scenarios, site).items()
         ]
 
     def _span(self, check: _Check, starts: Offsets, extra: Offsets | int) -> tuple[Offsets, Offsets]:
-        begins, ends = (starts + edge + extra * (edge >= self._stretches_at) for edge in (check.begins, check.ends))
-        return begins, ends + self.operation.contingency_hours
+        def hours_to(edge: int) -> Offsets | int:
+            return edge + extra if edge >= self._stretches_at else edge
+
+        return starts + hours_to(check.begins), starts + (hours_to(check.ends) + self.operation.contingency_hours)
 
     def _alpha_rows(self, starts: Offsets, extra: Offsets | int) -> Offsets:
         """The row for each trip, by the hours from issue to the end of its window."""
@@ -65,16 +67,11 @@ class Windows:
 
     def breaches(self, starts: Offsets, extra: Offsets | int = 0) -> dict[str, Flags]:
         """By cause: starts by scenarios, true where that limit is known to be broken."""
-        table, rows = self.operation.alpha, self._alpha_rows(starts, extra)
+        rows = np.minimum(self._alpha_rows(starts, extra), len(self.operation.alpha) - 1) if self.operation.alpha else 0
         found: dict[str, Flags] = {}
         for check in self._checks:
             begins, ends = self._span(check, starts, extra)
-            factors = [{WAVES: row.waves, WIND: row.wind, GUSTS: row.wind}.get(check.cause, 1) for row in table]
-            alphas = np.array(factors or [1.0]).take(rows, mode="clip")
-            broken = np.zeros((len(starts), len(check.load)), bool)
-            for alpha in set(alphas.tolist()):
-                count, these = check.breach_count(alpha), alphas == alpha
-                broken[these] = count[ends[these]] > count[begins[these]]
+            broken = check.breaches[ends, rows] > check.breaches[begins, rows]
             found[check.cause] = broken | found.get(check.cause, False)
         return found
 
@@ -83,27 +80,25 @@ class Windows:
         found: dict[str, Flags] = {}
         for check in self._checks:
             begins, ends = self._span(check, starts, extra)
-            found[check.cause] = (check.unknown_count[ends] > check.unknown_count[begins]) | found.get(
-                check.cause, False
-            )
+            found[check.cause] = (check.unknown[ends] > check.unknown[begins]) | found.get(check.cause, False)
         if self.operation.alpha:
             found[ALPHA] = self._alpha_rows(starts, extra) == len(self.operation.alpha)
         return found
 
     def unbroken(self, starts: Offsets, extra: Offsets | int = 0) -> Flags:
         """Starts by scenarios: no limit is known to be broken."""
-        return ~np.any(np.broadcast_arrays(*self.breaches(starts, extra).values()), axis=0)
+        return ~reduce(np.logical_or, self.breaches(starts, extra).values())
 
     def known(self, starts: Offsets, extra: Offsets | int = 0) -> Flags:
-        return ~np.any(list(self.unknowns(starts, extra).values()), axis=0)
+        return ~reduce(np.logical_or, self.unknowns(starts, extra).values())
 
     def probability(self, starts: Offsets, extra: Offsets | int = 0) -> Floats:
         """The share of scenarios in which the whole trip holds; NaN where a limit cannot be assessed."""
         return np.where(self.known(starts, extra), self.unbroken(starts, extra).mean(axis=1), np.nan)
 
-    def limited_by(self, start: int, extra: int = 0) -> str | None:
+    def limited_by(self, start: int) -> str | None:
         """The limit that is broken in the most scenarios."""
-        shares = {cause: broken.mean() for cause, broken in self.breaches(np.array([start]), extra).items()}
+        shares = {cause: broken.mean() for cause, broken in self.breaches(np.array([start])).items()}
         return max(shares, key=lambda cause: shares[cause]) if any(shares.values()) else None
 
     def why_unknown(self, starts: Offsets) -> np.ndarray:

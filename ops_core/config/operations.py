@@ -60,7 +60,7 @@ class Operation(Limits):
     shift: Shift | None = None
     working_days: tuple[Weekday, ...] = Field(WEEKDAYS, min_length=1)
     daylight_only: bool = False
-    alpha: tuple[Alpha, ...] = ()
+    alpha: tuple[Alpha, ...] = Field((), max_length=28)
     go_probability: float = Field(0.8, ge=0.5, le=1)
     marginal_probability: float = Field(0.4, gt=0, le=1)
 

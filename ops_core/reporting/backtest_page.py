@@ -54,9 +54,11 @@ def _share(part: int, whole: int) -> str:
 def _summary(backtest: Backtest) -> Section:
     tallies = [backtest.track_record(name).ours for name in backtest.plan.operations]
     held, calls = sum(one.go_calls_held for one in tallies), sum(one.go_calls for one in tallies)
-    figures = {f"of {calls:,} go calls held": _share(held, calls)} if tallies else {}
+    figures = {f"Go calls that held, of {calls:,}": _share(held, calls)} if tallies else {}
     for variable in backtest.variables:
-        figures[f"{variable.replace('_', ' ')} beats climatology to"] = f"{backtest.skill_hours(variable)} h"
+        figures[f"{variable.replace('_', ' ').capitalize()} beats climatology to"] = (
+            f"{backtest.skill_hours(variable)} h"
+        )
     blocks: list[Block] = [Highlights(figures)]
     if len(backtest.nights) < FEW_ISSUES:
         blocks.append(Caution(f"With fewer than {FEW_ISSUES} issues, these figures say little about another season."))
@@ -65,10 +67,10 @@ def _summary(backtest: Backtest) -> Section:
 
 def _calls(backtest: Backtest, name: str) -> Section:
     operation = backtest.plan.operations[name]
-    labels = {None: "All days", 0: "Same day", 1: "Next day"} | {days: f"{days} days" for days in range(2, DAYS_CALLED)}
-    records = {label: backtest.track_record(name, days) for days, label in labels.items()}
-    header = ["Ahead", "Go calls", "Held", "False", "Windows missed"]
-    guided = records["All days"].raw_guidance is not None
+    records = {"All": backtest.track_record(name)}
+    records |= {str(days): backtest.track_record(name, days) for days in range(DAYS_CALLED)}
+    header = ["Days ahead", "Go calls", "Held", "False", "Windows missed"]
+    guided = records["All"].raw_guidance is not None
 
     def cells(tally: Tally) -> list[str]:
         held, false = _share(tally.go_calls_held, tally.go_calls), tally.go_calls - tally.go_calls_held

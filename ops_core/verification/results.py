@@ -44,7 +44,8 @@ class Night:
 
     @classmethod
     def of(cls, forecast: Forecast, assessment: Assessment, record: Record, decision: Decision | None) -> "Night":
-        scenarios, kept = forecast.scenarios, {}
+        scenarios = forecast.scenarios
+        kept: dict[tuple[str, str], Floats] = {}
         for variable in scenarios.trajectories:
             latest = record.latest(variable)
             rivals = {

@@ -115,6 +115,19 @@ def test_a_reading_over_the_limit_holds_back_a_departure_within_three_hours(read
     assert today.reason == (None if verdict is Verdict.GO else "The latest reading is outside the limit on waves.")
 
 
+def test_a_steep_rise_that_quality_control_doubts_still_holds_back_a_go():
+    doubted = {"wave_height": (ISSUED_AT, 4.6)}
+    assert (
+        assess(build_forecast(), build_record(), build_plan(), ISSUED_AT, doubted).calls[0].verdict is Verdict.MARGINAL
+    )
+
+
+def test_a_reading_that_came_after_the_issue_counts_once_its_time_has_come():
+    record = build_record(waves=[1, 1, 1, 2], last=at("06T06"))
+    assert calls(record=record, now=at("06T05"))[0].verdict is Verdict.GO
+    assert calls(record=record, now=at("06T06"))[0].verdict is Verdict.MARGINAL
+
+
 def test_a_wind_reading_is_judged_at_the_limits_height():
     today = calls(record=build_record(wind=11), wind_height_m=100)[0]
     assert (today.verdict, today.reason) == (Verdict.MARGINAL, "The latest reading is outside the limit on wind.")
