@@ -102,11 +102,11 @@ def _uncorrected(calls: list[Call]) -> str | None:
     return f"{listed(limits)} judged on uncorrected weather-model guidance" if limits else None
 
 
-def _next_go(calls: list[Call], local: LocalTime) -> str:
+def _next_go(calls: list[Call]) -> str:
     go = next((call for call in calls if call.verdict is Verdict.GO), None)
     if go is None:
         return "no day called go this week"
-    return "" if go in calls[:2] else f"next go {go.day:%a} {departure(go, local)}"
+    return "" if go in calls[:2] else f"next go {go.day:%A}"
 
 
 def call_tables(bulletin: Bulletin) -> tuple[CallTable, CallTable]:
@@ -115,7 +115,7 @@ def call_tables(bulletin: Bulletin) -> tuple[CallTable, CallTable]:
     for name, calls in bulletin.calls.items():
         uncorrected = notes.number(_uncorrected(calls[:2]))
         cells = [_full_cell(call, local, notes) for call in calls[:2]]
-        two_days.append(Row(bulletin.title_of(name), _next_go(calls, local), cells, uncorrected))
+        two_days.append(Row(bulletin.title_of(name), _next_go(calls), cells, uncorrected))
     for name, calls in bulletin.calls.items():
         operation = bulletin.plan.operations[name]
         limits = ("Example limits: " if operation.example else "") + operation.summary(bulletin.plan.site.wind_unit)

@@ -79,17 +79,17 @@ def _limit_changes(bulletin: Bulletin, previous: Previous) -> Iterator[str]:
     for key in ("wave_factor", "wind_factor"):
         old, new = getattr(previous.site or site, key), getattr(site, key)
         if old != new:
-            yield f"Station to turbines: {_difference((key,), old, new, site.wind_unit)}"
+            yield f"Station to turbines ({_difference((key,), old, new, site.wind_unit)})"
     for name, operation in operations.items():
         if name not in previous.operations:
-            yield f"{bulletin.title_of(name)}: added"
+            yield f"{bulletin.title_of(name)} (added)"
         elif differences := _differences(previous.operations[name], operation, site.wind_unit):
             if len(differences) > _MOST_DIFFERENCES:
                 differences = [f"now {operation.summary(site.wind_unit)}"]
-            yield f"{bulletin.title_of(name)}: {'; '.join(differences)}"
+            yield f"{bulletin.title_of(name)} ({'; '.join(differences)})"
     for name, operation in previous.operations.items():
         if name not in operations:
-            yield f"{one_line(operation.name or name)}: removed, and its earlier calls are withdrawn"
+            yield f"{one_line(operation.name or name)} (removed, and its earlier calls are withdrawn)"
 
 
 def _verdict_change(old: Call, new: Call) -> Kind | None:
@@ -139,7 +139,7 @@ def _call_changes(bulletin: Bulletin, previous: Previous) -> Iterator[Change]:
                 found[kind][how].append(new.day)
         for kind, alike in found.items():
             texts = (f"{listed(map(bulletin.local.day_name, days))} {how}".strip() for how, days in alike.items())
-            yield Change(kind, f"{bulletin.title_of(name)}, {'; '.join(texts)}", min(map(min, alike.values())))
+            yield Change(kind, f"{bulletin.title_of(name)} ({'; '.join(texts)})", min(map(min, alike.values())))
 
 
 def changes(bulletin: Bulletin) -> list[Change]:

@@ -141,6 +141,10 @@ def _draw_panel(axes: "Axes", bulletin: Bulletin, variable: str, hours: pd.DataF
     _draw_grid(axes, top)
 
 
+def _key_columns(lines: list[_LimitLine]) -> int:
+    return 3 if all(len(line.name) <= 14 for line in lines) else 2
+
+
 def _draw_key(chart: "Figure", lines: list[_LimitLine], top: float) -> None:
     from matplotlib.lines import Line2D
 
@@ -152,7 +156,7 @@ def _draw_key(chart: "Figure", lines: list[_LimitLine], top: float) -> None:
         dashes = [Line2D([], [], lw=1.1, **style) for style in _LIMIT_STYLES[: len(lines)]]
         below = top - _KEY_ROW / chart.get_figheight()
         names = [one_line(line.name, 26) for line in lines]
-        chart.legend(dashes, names, ncols=2, handlelength=2.6, bbox_to_anchor=(0.5, below), **tight)
+        chart.legend(dashes, names, ncols=_key_columns(lines), handlelength=2.6, bbox_to_anchor=(0.5, below), **tight)
 
 
 def _in_words(bulletin: Bulletin, hours: pd.DataFrame) -> str:
@@ -181,7 +185,7 @@ def _caption(bulletin: Bulletin, lines: list[_LimitLine]) -> str:
 
 def forecast_chart(bulletin: Bulletin, hours: pd.DataFrame) -> Picture:
     lines = _limit_lines(bulletin)
-    row, key = _ABOVE + _PANEL + _BELOW, _KEY_ROW * (1 + math.ceil(len(lines) / 2)) + 0.06
+    row, key = _ABOVE + _PANEL + _BELOW, _KEY_ROW * (1 + math.ceil(len(lines) / _key_columns(lines))) + 0.06
     height = key + row * len(bulletin.scales)
     chart = charts.figure(_WIDTH, height, dpi=190, layout=None)
     for number, variable in enumerate(bulletin.scales, 1):

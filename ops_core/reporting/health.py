@@ -71,8 +71,8 @@ def _guidance(bulletin: Bulletin) -> list[str]:
         if not runs:
             unguided.append(f"None for {scale.name.lower()}.")
     return [
-        f"{one_line(label)} for {listed(names)}: run of {bulletin.local.stamp(issued_at)}"
-        f" ({duration(bulletin.issued_at - issued_at)} old)."
+        f"{one_line(label)} ({listed(names)}): {bulletin.local.stamp(issued_at)},"
+        f" {duration(bulletin.issued_at - issued_at)} old."
         for (label, issued_at), names in used.items()
     ] + unguided
 

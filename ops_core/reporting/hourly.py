@@ -10,7 +10,7 @@ from ops_core.access.wording import BLANK, chance
 from ops_core.clock import HOUR
 from ops_core.reporting.bulletin import Bulletin
 from ops_core.reporting.spreadsheet import to_csv
-from ops_core.reporting.wording import full_day, one_line
+from ops_core.reporting.wording import one_line
 from ops_core.variables import WAVE_HEIGHT, WIND_SPEED, Floats
 
 TABLE_HOURS = 48
@@ -103,7 +103,8 @@ def hourly_table(bulletin: Bulletin, frame: pd.DataFrame) -> HourlyTable:
     ]
     days: dict[str, dict[int, str]] = {}
     for place, start in enumerate(frame.index if weather else []):
-        days.setdefault(full_day(bulletin.local.day_of(start)), {})[place] = bulletin.local.clock(start)
+        day = bulletin.local.day_of(start)
+        days.setdefault(f"{day:%a} {day.day}", {})[place] = bulletin.local.clock(start)
     caption = "At the station, for the hour from each time; the high value is exceeded one time in ten."
     if any(any(column.over) for column in weather):
         caption += " Bold is above the lowest limit."

@@ -26,8 +26,8 @@ def test_a_lost_window_comes_before_a_new_one_and_reaches_the_subject():
     monday_calm, rest_calm = calm_until("2025-01-07"), calm_until("2025-01-07", calm=3.0, rough=1.0)
     later = following(bulletin(monday_calm), bulletin(rest_calm))
     assert [(change.kind, change.text) for change in changes(later)] == [
-        (Kind.LOST, "ctv, today now no-go"),
-        (Kind.GAINED, "ctv, tomorrow, Wed, Thu, Fri, Sat and Sun"),
+        (Kind.LOST, "ctv (today now no-go)"),
+        (Kind.GAINED, "ctv (tomorrow, Wed, Thu, Fri, Sat and Sun)"),
     ]
     expected = "[AMENDED] kish: today NO-GO; tomorrow GO 07:00; window lost today (Mon 6 Jan)"
     assert subject(later, changes(later)) == expected
@@ -36,13 +36,13 @@ def test_a_lost_window_comes_before_a_new_one_and_reaches_the_subject():
 def test_the_nearest_lost_window_comes_first():
     plan = build_plan({"large": DAY_SHIFT | {"max_wave_height_m": 2.5}, "small": DAY_SHIFT})
     found = said(build_bulletin(plan=plan), build_bulletin([2.0] * 48 + [3.0], plan=plan))
-    assert [text.split(", ")[:2] for _, text in found] == [["small", "today"], ["large", "Wed"]]
+    assert [text.split(", ")[0] for _, text in found] == ["small (today", "large (Wed"]
 
 
 def test_a_limit_cut_says_what_it_was_and_what_it_cost():
     (lost, _), cut = said(bulletin(1.3), bulletin(1.3, max_wave_height_m=1.2))
     assert lost is Kind.LOST
-    assert cut == (Kind.LIMITS, "ctv: max wave height was 1.5 m, now 1.2 m")
+    assert cut == (Kind.LIMITS, "ctv (max wave height was 1.5 m, now 1.2 m)")
 
 
 @pytest.mark.parametrize(
@@ -60,17 +60,17 @@ def test_any_changed_setting_is_named_in_the_readers_units(limits, text):
     knots = {"wind_unit": "knots"}
     ((kind, found),) = said(bulletin(site=knots), bulletin(site=knots, **limits))
     assert kind is Kind.LIMITS
-    assert found.startswith(f"ctv: {text}")
+    assert found.startswith(f"ctv ({text}")
 
 
 def test_a_changed_site_factor_is_a_changed_limit():
     found = said(bulletin(), bulletin(site={"wave_factor": 1.2}))
-    assert found == [(Kind.LIMITS, "Station to turbines: wave factor was 1, now 1.2")]
+    assert found == [(Kind.LIMITS, "Station to turbines (wave factor was 1, now 1.2)")]
 
 
 def test_a_removed_operation_has_its_calls_withdrawn():
     found = said(build_bulletin(plan=build_plan({"ctv": DAY_SHIFT, "sov": CTV})), bulletin())
-    assert found == [(Kind.LIMITS, "sov: removed, and its earlier calls are withdrawn")]
+    assert found == [(Kind.LIMITS, "sov (removed, and its earlier calls are withdrawn)")]
 
 
 @pytest.mark.parametrize(("hours_later", "amended"), [(0, True), (2, True), (24, False)])
@@ -81,12 +81,12 @@ def test_new_limits_amend_a_report_that_has_not_expired(hours_later, amended):
 
 def test_a_go_whose_planned_departure_no_longer_holds_is_reported():
     late_calm = calm_until("2025-01-06 09:00", calm=3.0, rough=1.0)
-    assert said(bulletin(), bulletin(late_calm)) == [(Kind.NARROWED, "ctv, today depart 09:00, no longer 07:00")]
+    assert said(bulletin(), bulletin(late_calm)) == [(Kind.NARROWED, "ctv (today depart 09:00, no longer 07:00)")]
 
 
 def test_an_earlier_latest_return_is_reported():
     found = said(bulletin(calm_until("2025-01-06 19:00")), bulletin(calm_until("2025-01-06 16:00")))
-    assert found == [(Kind.NARROWED, "ctv, today latest return 16:00, was 19:00")]
+    assert found == [(Kind.NARROWED, "ctv (today latest return 16:00, was 19:00)")]
 
 
 def test_a_departure_that_has_passed_is_not_a_lost_window():

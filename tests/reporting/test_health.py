@@ -78,7 +78,7 @@ def test_guidance_is_an_alert_only_where_it_is_configured_and_missing_or_old():
 
 
 def test_the_guidance_used_is_listed_with_its_age():
-    expected = ["WAM for waves: run of Sun 5 Jan 18:00 (9 h old).", "None for wind."]
+    expected = ["WAM (waves): Sun 5 Jan 18:00, 9 h old.", "None for wind."]
     assert data_health(guided(wave_run(9)))["Guidance"] == expected
 
 

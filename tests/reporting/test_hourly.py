@@ -17,7 +17,7 @@ def table_of(bulletin):
 def test_a_row_is_the_hour_that_a_departure_at_its_time_would_cover_first():
     table = table_of(build_bulletin(calm_until("2025-01-06 11:00")))
     waves, _, chances = table.columns
-    assert [table.days["Mon 6 Jan"][place] for place in (0, 7, 8)] == ["03:00", "10:00", "11:00"]
+    assert [table.days["Mon 6"][place] for place in (0, 7, 8)] == ["03:00", "10:00", "11:00"]
     assert (waves.cells[7:9], waves.over[7:9]) == (["1.0 (1.0)", "3.0 (3.0)"], [False, True])
     assert chances.cells[:2] == ["99%", "<1%"]
     assert sum(map(len, table.days.values())) == 48

@@ -37,7 +37,7 @@ def test_the_subject_and_both_parts_carry_the_same_answer():
 def test_a_rough_start_to_the_week_points_to_the_next_go():
     bulletin = build_bulletin(calm_until("2025-01-09 09:00", calm=3.0, rough=1.0), plan=build_plan(DAY_SHIFT))
     for part in both_parts(render_report(bulletin)):
-        assert "next go Thu 09:00" in part
+        assert "next go Thursday" in part
         assert "Out " not in part
 
 
