@@ -35,3 +35,6 @@ deployments:
   - {<<: *common, entrypoint: flows.mail.resend}
   - {<<: *common, entrypoint: flows.manual.ask}
   - {<<: *common, entrypoint: flows.manual.outlook}
+  - {<<: *common, entrypoint: flows.studies.study_record}
+  - {<<: *common, entrypoint: flows.studies.study_forecasters}
+  - {<<: *common, entrypoint: flows.studies.study_imputers}

@@ -8,7 +8,7 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.schedules import Cron, Schedule
 from prefect.types.entrypoint import EntrypointType
 
-from flows import backtest, ingest, mail, manual, nightly, scheduled, train
+from flows import backtest, ingest, mail, manual, nightly, scheduled, studies, train
 from ops_core import clock
 from ops_core.config.root import Config
 
@@ -21,6 +21,9 @@ MANUAL_FLOWS: tuple[Flow[..., Any], ...] = (
     mail.resend,
     manual.ask,
     manual.outlook,
+    studies.study_record,
+    studies.study_forecasters,
+    studies.study_imputers,
 )
 
 

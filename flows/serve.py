@@ -23,6 +23,7 @@ def serve(config: Path, port: int) -> None:
     settings = load_and_remember(path)
     os.chdir(path.parent)  # a relative path given in the UI then starts where the configuration's own do
     os.environ["PYTHONSAFEPATH"] = "1"  # or a folder there named "templates" or "flows" would be imported as ours
+    log.propagate = False  # Prefect's console would repeat each line
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # until the runner takes it over, so no server is left
     with suppress(KeyboardInterrupt), scheduling_server(port) as ui:
         # Schedules stay on while the service is down, so that it finds on its return that a run was missed.

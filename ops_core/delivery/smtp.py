@@ -20,8 +20,9 @@ from ops_core.sources.finding import Finding
 class MailRefused(DeliveryError):
     """Permanent if the server rejects this recipient or message for good. A wrong setting or login can be mended."""
 
-    def __init__(self, message: str, permanent: bool = False) -> None:
+    def __init__(self, message: str, permanent: bool = False, about_recipient: bool = False) -> None:
         super().__init__(message)
+        self.about_recipient = about_recipient  # if not, every other recipient would fare the same
         self.permanent = permanent
 
 
@@ -134,9 +135,11 @@ def _explained(error: OSError, settings: Email) -> MailRefused:
             [(recipient, (code, reply))] = error.recipients.items()
             # 530 and 5.7.x ask for a login or leave to relay: the fault is in the settings, not the address.
             permanent = code >= 500 and code != 530 and not reply.startswith(b"5.7.")
-            return MailRefused(f"{server} refused {recipient}: {_said(code, reply)}.", permanent)
+            return MailRefused(f"{server} refused {recipient}: {_said(code, reply)}.", permanent, about_recipient=True)
         case smtplib.SMTPDataError(smtp_code=code, smtp_error=reply):
-            return MailRefused(f"{server} refused the message: {_said(code, reply)}.", code >= 500)
+            return MailRefused(
+                f"{server} refused the message: {_said(code, reply)}.", code >= 500, about_recipient=True
+            )
         case smtplib.SMTPAuthenticationError(smtp_code=code, smtp_error=reply):
             remedy = "the application's permissions" if settings.oauth else "SEAWINDOW_SMTP_SECRET"
             hint = "" if settings.oauth else " Microsoft 365 needs [email.oauth] in place of a password."

@@ -56,7 +56,7 @@ def test_a_password_is_given_over_verified_encryption(certificate, security, off
 @pytest.mark.parametrize("wrong", [trustme.CA().issue_cert("127.0.0.1"), AUTHORITY.issue_cert("other.example.org")])
 def test_a_server_with_the_wrong_certificate_gets_nothing(certificate, security, wrong):
     with MailServer(security, wrong, PASSWORD) as server:
-        assert not refusal(server, "not trusted", PASSWORD).permanent
+        assert not refusal(server, "not trusted", PASSWORD).about_recipient
     assert not server.logins
 
 
@@ -101,7 +101,8 @@ def test_client_credentials_buy_the_token_that_logs_in(certificate):
 def test_only_an_unknown_address_is_refused_for_good(reply, permanent):
     with MailServer() as server:
         server.refuse[PLANNER] = reply
-        assert refusal(server, f"{PLANNER}: {reply}").permanent is permanent
+        refused = refusal(server, f"{PLANNER}: {reply}")
+    assert (refused.permanent, refused.about_recipient) == (permanent, True)
 
 
 @pytest.mark.parametrize(("reply", "permanent"), [("552 5.3.4 Too big", True), ("451 4.3.0 Try later", False)])

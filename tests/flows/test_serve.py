@@ -10,6 +10,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from prefect.client.base import PrefectHttpxSyncClient
 
 from ops_core import clock
 from ops_core.simulation import simulate_weather
@@ -71,10 +72,11 @@ def eventually(look, process):
 
 def test_a_scheduled_report_arrives_and_a_question_put_to_a_deployment_is_answered(tmp_path, environment):
     now, port, config = clock.now().floor("h"), free_port(), tmp_path / "seawindow.toml"
-    api = httpx.Client(base_url=f"http://127.0.0.1:{port}/api", auth=LOGIN, timeout=60)
+    # Prefect's client asks again when the server's own database is busy.
+    api = PrefectHttpxSyncClient(base_url=f"http://127.0.0.1:{port}/api", auth=LOGIN, timeout=60)
 
     def listed(kind, **filters):
-        return api.post(f"/{kind}/filter", json=filters).raise_for_status().json()
+        return api.post(f"/{kind}/filter", json=filters).json()
 
     def issues_begun():
         runs = listed("flow_runs", flows={"name": {"any_": ["scheduled-issue"]}}, sort="EXPECTED_START_TIME_ASC")
@@ -84,7 +86,7 @@ def test_a_scheduled_report_arrives_and_a_question_put_to_a_deployment_is_answer
         config.write_text(CONFIG.format(mail_port=mail.settings["port"], url=buoy.url))
         with serving(config, port, environment) as service:
             first = eventually(issues_begun, service)[0]
-            api.post(f"/deployments/{first['deployment_id']}/pause_deployment").raise_for_status()
+            api.post(f"/deployments/{first['deployment_id']}/pause_deployment")
             eventually(lambda: issues_begun()[0]["end_time"], service)
             assert (first["auto_scheduled"], issues_begun()[0]["state_type"]) == (True, "COMPLETED")
             assert len(mail.to("planner@example.org")) == 1
@@ -96,7 +98,7 @@ def test_a_scheduled_report_arrives_and_a_question_put_to_a_deployment_is_answer
             answers = {artifact["key"]: artifact["data"] for artifact in listed("artifacts")}
             assert "2.25 m" in answers["ask"]
             assert "report-kish" in answers
-            assert api.post("/flows/filter", auth=None).status_code == 401
+            assert httpx.post(api.base_url.join("flows/filter")).status_code == 401
     assert service.returncode == 0
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", port))
