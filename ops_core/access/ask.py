@@ -20,6 +20,14 @@ from ops_core.forecasting.scenarios import Forecast
 from ops_core.observations.record import Record
 
 JOB = "This job"
+OPTIONS = {
+    "duration_hours": "--hours",
+    "max_wave_height_m": "--max-wave-height",
+    "max_wind_speed_ms": "--max-wind-speed",
+    "max_gust_ms": "--max-gust",
+    "wind_height_m": "--wind-height",
+    "min_visibility_m": "--min-visibility",
+}
 
 
 @dataclass(frozen=True)
@@ -94,6 +102,10 @@ def chosen_operation(plan: SitePlan, name: str | None, **options: object) -> Ope
             "or give a duration and at least one limit."
         )
     configured = named_operation(plan, name) if name else None
+    if configured is None and "duration_hours" not in given:
+        raise SeawindowError("Say how long the job takes, with --hours.")
+    if configured and configured.steps and "duration_hours" in given:
+        raise SeawindowError(f'Operation "{name}" takes its length from its steps. Leave --hours out.')
     settings = configured.model_dump(exclude_defaults=True) | {"name": configured.name or name} if configured else {}
     if "max_wave_height_m" in given:
         settings.pop("wave_curves", None)
@@ -102,8 +114,10 @@ def chosen_operation(plan: SitePlan, name: str | None, **options: object) -> Ope
     except ValidationError as error:
         fault = error.errors()[0]
         where = f"{fault['loc'][0]} = {fault['input']}: " if fault["loc"] else ""
-        message = fault["msg"].removeprefix("Value error, ")
-        raise SeawindowError(f"That job cannot be assessed: {where}{message}.") from None
+        message = where + fault["msg"].removeprefix("Value error, ").replace(" wave_curves,", "")
+        for key, option in OPTIONS.items():
+            message = message.replace(f"{key} =", option).replace(key, option)
+        raise SeawindowError(f"That job cannot be assessed: {message}.") from None
 
 
 def ask(

@@ -58,7 +58,9 @@ def test_options_change_a_configured_operation_and_leave_the_rest():
         (None, {}, r"name an operation \(ctv\)"),
         ("sov", {}, "Choose one of: ctv"),
         (None, {"duration_hours": 4}, "there is no limit"),
-        (None, {"duration_hours": 4, "max_wave_height_m": -1.0}, "max_wave_height_m = -1"),
+        (None, {"duration_hours": 4, "max_wave_height_m": -1.0}, "--max-wave-height -1"),
+        (None, {"duration_hours": 4, "max_wind_speed_ms": 12.0}, "Add --wind-height"),
+        (None, {"max_wave_height_m": 1.5}, "with --hours"),
     ],
 )
 def test_an_unclear_job_is_refused(name, options, remedy):
