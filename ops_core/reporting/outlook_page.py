@@ -39,7 +39,7 @@ def _chart(outlook: Outlook, operation: str) -> Picture:
     waits.plot(rows.month, rows.wait_p90_hours / 24, color=charts.ORANGE, marker="s", markersize=4, label="P90")
     waits.plot(rows.month, rows.wait_p50_hours / 24, color=charts.BLUE, marker="o", markersize=4, label="P50")
     waits.set(title="Wait for a window (days)", ylim=(0, None))
-    waits.legend(loc="upper center", ncols=2)
+    waits.legend(loc="lower right", bbox_to_anchor=(1.02, 0.98), ncols=2, columnspacing=0.8, handlelength=1)
     for axes in (days, waits):
         axes.set_xticks(range(1, 13), [name[0] for name in calendar.month_abbr[1:]])
         axes.set_xlim(0.4, 12.6)
