@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from flows.commands import questions, runs, setup
+from flows.commands import questions, runs, setup, study
 from flows.environment import quieten
 from ops_core.errors import SeawindowError
 
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 for commands in (setup, runs, questions):
     app.add_typer(commands.app)
+app.add_typer(study.app, name="study")
 
 
 class _Progress(logging.Handler):

@@ -1,6 +1,6 @@
 """One site's issue: from what is known at the hour, to a stored report with its mail waiting in the outbox."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -19,12 +19,11 @@ from ops_core.forecasting.forecast import LOOKBACK, forecast
 from ops_core.observations.record import Record
 from ops_core.reporting.bulletin import RECENT, Bulletin
 from ops_core.reporting.report import Report, render_report
-from ops_core.sources.batch import Failure
+from ops_core.reporting.wording import scales
 from ops_core.store import hours, issues, known, messages, outbox, received, scenarios, scores
 from ops_core.store.database import Store
 from ops_core.store.lineage import Night
 from ops_core.store.messages import Audience
-from ops_core.variables import UNITS
 from ops_core.verification.scores import score_issue, with_verified_skill
 from ops_core.verification.track_record import TRACK_RECORD_DAYS, track_record
 
@@ -61,7 +60,8 @@ def issue_report(
             previous=issues.previous_issue(db, night, revision.number),
             revision=revision.number,
             replay=night.replay,
-            failures=(*_doubts(plan, seen), *received.failures(db, received.sources_of(plan, feeds))),
+            failures=received.failures(db, received.sources_of(plan, feeds)),
+            warnings=tuple(_doubts(plan, seen)),
             model_description=model.description if model else None,
             positions=seen.positions,
             last_measured=hours.last_measured(db, plan, at),
@@ -76,6 +76,7 @@ def issue_report(
     for readers, report in fleet.compute(write_reports, bulletin, audiences).items():
         messages.keep_report(store.folder, issue, readers, report)
     report = messages.stored_report(store.folder, issue, None)
+    scenarios.keep_forecast(store.folder, issue, ahead)
     with store.writing() as db:
         if revision.is_new:
             issues.keep_issue(db, night, revision.digest, bulletin, report.subject, model.version if model else None)
@@ -99,14 +100,12 @@ def _score_earlier_issues(store: Store, night: Night, record: Record) -> pd.Data
         return scores.recent_scores(db, night)
 
 
-def _doubts(plan: SitePlan, seen: known.Known) -> list[Failure]:
+def _doubts(plan: SitePlan, seen: known.Known) -> Iterator[str]:
     """Quality control holds back a sudden rise. If it is real, the report must not look calm without a word."""
-    return [
-        Failure(
-            f"station {plan.site.measured_by[variable]}",
-            f"the newest {variable.replace('_', ' ')}, {value:.1f} {UNITS[variable]} at "
+    for variable, (time, value) in seen.doubted.items():
+        station, amount = plan.site.measured_by[variable], scales(plan.site.wind_unit)[variable].amount(value)
+        yield (
+            f"The newest {variable.replace('_', ' ')} at {plan.stations[station].name or station}, {amount} at "
             f"{time.tz_convert(plan.site.timezone):%H:%M}, rose too steeply to use until the next reading confirms it. "
-            "Check the station before sailing.",
+            "Check the station before sailing."
         )
-        for variable, (time, value) in seen.doubted.items()
-    ]

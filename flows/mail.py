@@ -1,6 +1,7 @@
 """Sends what waits in the outbox, and the notices that stand in for a report."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,7 @@ from ops_core.delivery.smtp import MailRefused, send
 from ops_core.errors import ConfigError, DeliveryError, SeawindowError
 from ops_core.reporting.message import compose, compose_notice
 from ops_core.store import issues, outbox
-from ops_core.store.database import Store
+from ops_core.store.database import RunInProgress, Store
 from ops_core.store.messages import Audience, audience, stored_report
 
 
@@ -126,8 +127,12 @@ def send_outbox(config: Path) -> None:
     workspace, problems = Workspace.open(config), {}
     if workspace.config.email is None or not workspace.store.path.exists():
         return
-    with workspace.exclusively():
-        for plan in workspace.plans:
+    with workspace.store.reading() as db:
+        owing = [plan for plan in workspace.plans if outbox.live_issues_waiting(db, plan.id)]
+    if not owing:
+        return
+    with suppress(RunInProgress), workspace.exclusively(wait_seconds=0):  # the next try comes soon enough
+        for plan in owing:
             with workspace.store.writing() as db:
                 outbox.drop_outdated(db, plan.id)
                 waiting = outbox.live_issues_waiting(db, plan.id)

@@ -24,6 +24,10 @@ DATABASE = "seawindow.duckdb"
 _ONE_AT_A_TIME = threading.Lock()  # DuckDB refuses a reader beside a writer within one process, too
 
 
+class RunInProgress(StoreError):
+    """Another run holds the data folder."""
+
+
 @dataclass(frozen=True)
 class Transaction:
     """Takes SQL with named parameters. `folder` is where the files that the tables refer to are kept."""
@@ -141,7 +145,7 @@ class Store:
             self.folder.mkdir(parents=True, exist_ok=True)
             held = FileLock(self.folder / "run.lock").acquire(timeout=wait_seconds)
         except Timeout:
-            raise StoreError(
+            raise RunInProgress(
                 f"Another Seawindow run is still working in {self.folder} after {wait_seconds:g} s. "
                 "Let it finish and run again, or raise run_wait_seconds under [storage]."
             ) from None

@@ -18,7 +18,6 @@ from ops_core.reporting.bulletin import Bulletin, Previous
 from ops_core.store.changes import SOFTWARE
 from ops_core.store.database import Transaction, timestamp
 from ops_core.store.lineage import Night
-from ops_core.store.scenarios import keep_forecast
 from ops_core.verification.track_record import IssuedCall
 
 STILL_IN_MIND = 3 * clock.DAY  # for so long, a report that was mailed counts for more than a later one that was not
@@ -61,7 +60,6 @@ def revision_of(
 
 def keep_issue(db: Transaction, night: Night, digest: str, bulletin: Bulletin, subject: str, model: str | None) -> None:
     issue, scenarios = night.issue(bulletin.revision), bulletin.forecast.scenarios
-    keep_forecast(db.folder, issue, bulletin.forecast)
     db.insert_row(
         "issues",
         issue=issue,
