@@ -92,18 +92,6 @@ def _limit_changes(bulletin: Bulletin, previous: Previous) -> Iterator[str]:
             yield f"{one_line(operation.name or name)} (removed, and its earlier calls are withdrawn)"
 
 
-def _verdict_change(old: Call, new: Call) -> Kind | None:
-    if old.verdict is new.verdict:
-        return None
-    if old.verdict is Verdict.GO:
-        return Kind.LOST
-    if new.verdict is Verdict.GO:
-        return Kind.GAINED
-    if old.verdict is Verdict.MARGINAL:
-        return Kind.WORSE
-    return Kind.BETTER if (old.verdict, new.verdict) == (Verdict.NO_GO, Verdict.MARGINAL) else None
-
-
 def _narrowing(old: Call, new: Call, bulletin: Bulletin) -> str | None:
     """A day that is still a go, but not at the times that a plan may have been built on."""
     local, windows = bulletin.local, bulletin.assessment.windows
@@ -121,10 +109,18 @@ def _narrowing(old: Call, new: Call, bulletin: Bulletin) -> str | None:
 def _call_change(old: Call, new: Call, bulletin: Bulletin) -> tuple[Kind, str] | None:
     if new.verdict is Verdict.NO_START and old.depart_at and old.depart_at <= bulletin.issued_at + HOUR:
         return None  # its hour has come, which is no news about the weather
-    if kind := _verdict_change(old, new):
-        return kind, "" if kind is Kind.GAINED else f"now {VERDICT_WORDS[new.verdict].lower()}"
-    if new.verdict is Verdict.GO and new.day in bulletin.days[:2] and (narrowing := _narrowing(old, new, bulletin)):
+    was_go, is_go = old.verdict is Verdict.GO, new.verdict is Verdict.GO
+    now = f"now {VERDICT_WORDS[new.verdict].lower()}"
+    if was_go != is_go:
+        return (Kind.LOST, now) if was_go else (Kind.GAINED, "")
+    if new.day not in bulletin.days[:2]:
+        return None  # further ahead, lesser changes come every night, and would bury the ones that matter
+    if is_go and (narrowing := _narrowing(old, new, bulletin)):
         return Kind.NARROWED, narrowing
+    if old.verdict is Verdict.MARGINAL and new.verdict is not Verdict.MARGINAL:
+        return Kind.WORSE, now
+    if old.verdict is Verdict.NO_GO and new.verdict is Verdict.MARGINAL:
+        return Kind.BETTER, now
     return None
 
 

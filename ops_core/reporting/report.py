@@ -73,7 +73,7 @@ def _changes_since(bulletin: Bulletin, found: list[Change]) -> str:
         return ""
     same_issue = bulletin.previous.issued_at == bulletin.issued_at
     last = "the earlier revision" if same_issue else bulletin.local.stamp(bulletin.previous.issued_at)
-    return f"Changed since {last}" if found else f"No call or limit here has changed since {last}."
+    return f"Changed since {last}" if found else f"No window lost or gained since {last}."
 
 
 def _markdown(text: str) -> str:

@@ -44,7 +44,7 @@ def subject(bulletin: Bulletin, changes: list[Change]) -> str:
     """A phone shows the first forty or so characters, so the date comes last."""
     local = bulletin.local
     parts = [f"{local.day_name(day)} {_answer_for(bulletin, number)}" for number, day in enumerate(bulletin.days[:2])]
-    parts = parts or ["forecast"]
+    parts = parts or ["earlier calls withdrawn" if bulletin.previous and bulletin.previous.calls else "forecast"]
     parts += [f"window lost {local.day_name(one.first_day)}" for one in changes[:1] if one.kind is Kind.LOST]
     if silences(bulletin):
         parts.append("station silent")

@@ -39,6 +39,12 @@ def test_the_nearest_lost_window_comes_first():
     assert [text.split(", ")[0] for _, text in found] == ["small (today", "large (Wed"]
 
 
+def test_a_marginal_that_comes_or_goes_is_news_only_for_today_and_tomorrow():
+    marginal, rough = bulletin([[1.0], [2.0]]), bulletin(2.0)
+    assert said(marginal, rough) == [(Kind.WORSE, "ctv (today and tomorrow now no-go)")]
+    assert said(rough, marginal) == [(Kind.BETTER, "ctv (today and tomorrow now marginal)")]
+
+
 def test_a_limit_cut_says_what_it_was_and_what_it_cost():
     (lost, _), cut = said(bulletin(1.3), bulletin(1.3, max_wave_height_m=1.2))
     assert lost is Kind.LOST

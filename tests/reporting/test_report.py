@@ -88,6 +88,13 @@ def test_a_limited_recipient_gets_what_a_site_without_the_other_operations_would
     assert render_report(shared).images != render_report(alone).images
 
 
+def test_a_recipient_whose_only_operation_is_removed_is_told_so():
+    later = following(build_bulletin(plan=build_plan({"ctv": CTV, "sov": CTV})), build_bulletin())
+    report = render_report(later, ["sov"])
+    assert report.subject == "[AMENDED] kish: earlier calls withdrawn (Mon 6 Jan)"
+    assert all("sov (removed" in part and "ctv" not in part for part in both_parts(report))
+
+
 def test_the_same_bulletin_gives_the_same_report_on_another_machine():
     bulletin = build_bulletin(spread_around(1.3), plan=build_plan(FLEET))
     first = render_report(bulletin)
