@@ -28,6 +28,8 @@ from ops_core.store.changes import SOFTWARE
 P = ParamSpec("P")
 T = TypeVar("T")
 
+CLUSTER_WAIT_SECONDS = 20
+
 
 @dataclass(frozen=True)
 class Fleet:
@@ -79,7 +81,7 @@ def cluster_runner(scheduler: str) -> Any:
     except ImportError:
         raise ConfigError('dask_scheduler needs the optional extra: pip install "seawindow[dask]".') from None
     warnings.filterwarnings("ignore", "Sending large graph")  # a site's record is meant to travel with its task
-    return DaskTaskRunner(address=scheduler, client_kwargs={"timeout": 20})
+    return DaskTaskRunner(address=scheduler, client_kwargs={"timeout": CLUSTER_WAIT_SECONDS})
 
 
 @contextmanager
@@ -90,7 +92,7 @@ def fleet_for(settings: FleetSettings) -> Iterator[Fleet]:
         return
     with cluster_runner(settings.dask_scheduler) as runner:
         try:
-            runner.client.wait_for_workers(1, timeout=20)
+            runner.client.wait_for_workers(1, timeout=CLUSTER_WAIT_SECONDS)
         except OSError as error:
             log.warning("The Dask cluster at %s is not ready (%s). Running here.", settings.dask_scheduler, error)
             runner = None

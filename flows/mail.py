@@ -53,25 +53,22 @@ def _send_pending(store: Store, email: Email, site: str, issue: str) -> None:
     """Raises if another try might help."""
     with store.reading() as db:
         owed = outbox.pending(db, issue)
-    secret, passing = smtp_secret(email), None
+    secret, refusals = smtp_secret(email), []
     for one in owed:
-        report = stored_report(store.folder, issue, one.readers)
-        error, permanent = None, False
-        try:
-            send(
-                compose(report, email.sender, one.recipient, one.message_id, one.queued_at),
-                one.recipient,
-                email,
-                secret,
-            )
-            log.info("%s: mailed to %s", site, one.recipient)
-        except MailRefused as refusal:
-            error, permanent = str(refusal), refusal.permanent
-            passing = passing if permanent else refusal
+        # A fault of the server's, which may take a minute to show, would be the same for everyone.
+        refusal = next((earlier for earlier in refusals if not earlier.about_recipient), None)
+        if refusal is None:
+            report = stored_report(store.folder, issue, one.readers)
+            message = compose(report, email.sender, one.recipient, one.message_id, one.queued_at)
+            try:
+                send(message, one.recipient, email, secret)
+                log.info("%s: mailed to %s", site, one.recipient)
+            except MailRefused as error:
+                refusals.append(refusal := error)
         with store.writing() as db:
-            outbox.note_attempt(db, one, error, permanent=permanent)
-    if passing:
-        raise passing
+            outbox.note_attempt(db, one, refusal)
+    if passing := [refusal for refusal in refusals if not refusal.permanent]:
+        raise passing[0]
 
 
 def send_notices(email: Email, plan: SitePlan, problem: str) -> None:

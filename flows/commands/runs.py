@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from flows.commands.options import DEFAULT_CONFIG, ConfigPath, SiteId, day_option, time_option
-from flows.commands.starting import starting_prefect
+from flows.commands.starting import NIGHT_MODULES, starting_prefect
 
 app = typer.Typer()
 
@@ -20,7 +20,7 @@ def run(
     email: Annotated[bool | None, typer.Option(help="By default a live night mails, and a replay does not.")] = None,
 ) -> None:
     """Run the night: pull, clean, fill, learn, forecast, find windows, save and mail the report."""
-    with starting_prefect(config, site):
+    with starting_prefect(config, site, meanwhile=NIGHT_MODULES):
         from flows.nightly import run_night
     run_night(config, site, as_of, email)
 

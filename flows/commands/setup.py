@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from flows.commands.options import DEFAULT_CONFIG, ConfigPath, SiteId
-from flows.commands.starting import starting_prefect
+from flows.commands.starting import NIGHT_MODULES, starting_prefect
 
 app = typer.Typer()
 
@@ -38,7 +38,7 @@ def demo(
 
     config = config or out / DEFAULT_CONFIG
     prepare_demo(config)
-    with starting_prefect(config, None):
+    with starting_prefect(config, None, meanwhile=NIGHT_MODULES):
         from flows.nightly import run_night
     run_night(config, site=None, as_of=None, email=False)
     typer.echo(f"Try next: seawindow ask --hours 14 --max-wave-height 1.8 --config {config}")

@@ -4,14 +4,24 @@ import hashlib
 from collections.abc import Collection
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _true_is_no_number(cls, given: object) -> object:
+        """Pydantic would read it as 1."""
+        for key, value in given.items() if isinstance(given, dict) else ():
+            field = cls.model_fields.get(key) if isinstance(value, bool) else None
+            if field and bool not in (field.annotation, *get_args(field.annotation)):
+                raise ValueError(f"{key} = {str(value).lower()}, but this key is not a switch. Give its value")
+        return given
 
     def fingerprint(self) -> str:
         """Changes when any setting of the section does."""

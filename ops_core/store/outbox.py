@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ops_core import clock
+from ops_core.delivery.smtp import MailRefused
 from ops_core.store.database import Transaction, timestamp
 from ops_core.store.lineage import Night
 from ops_core.store.messages import Audience, audience
@@ -97,12 +98,12 @@ def errors(db: Transaction, deliveries: Sequence[Delivery]) -> dict[str, str]:
     return dict(db.run(unsent, ids=[one.message_id for one in deliveries]))
 
 
-def note_attempt(db: Transaction, delivery: Delivery, error: str | None = None, *, permanent: bool = False) -> None:
+def note_attempt(db: Transaction, delivery: Delivery, refusal: MailRefused | None) -> None:
     db.run(
         """UPDATE deliveries SET status = $status, attempts = attempts + 1, error = $error, sent_at = $sent_at
            WHERE message_id = $id""",
         id=delivery.message_id,
-        status="sent" if error is None else "refused" if permanent else "pending",
-        error=error,
-        sent_at=clock.now() if error is None else None,
+        status="sent" if refusal is None else "refused" if refusal.permanent else "pending",
+        error=refusal and str(refusal),
+        sent_at=clock.now() if refusal is None else None,
     )

@@ -1,0 +1,104 @@
+import subprocess
+
+import duckdb
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from flows.cli import app
+from ops_core.config.load import load_config
+from ops_core.errors import SeawindowError
+from ops_core.sources.known_stations import KNOWN_STATIONS
+from ops_core.store.tables import QUERIES
+from tests.support.farm import COMMAND, Farm
+from tests.support.smtp import free_port
+
+HEAVY = {"prefect", "tensorflow", "keras", "statsmodels", "matplotlib", "scipy.stats"}
+LIST_IMPORTS = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+
+
+def seawindow(*arguments, config):
+    return CliRunner().invoke(app, [*map(str, arguments), "--config", str(config)], catch_exceptions=False)
+
+
+def test_help_imports_not_even_pandas(tmp_path):
+    done = Farm(tmp_path).command("run", "--help", before=LIST_IMPORTS)
+    assert "--as-of" in done.stdout and not {"pandas", *HEAVY} & set(done.stderr.split())
+
+
+def test_questions_are_answered_without_prefect_or_tensorflow(live):
+    live.run()
+    questions = {"current": ["status"], "Best start": ["ask", "ctv"], "rows": ["export", "windows", "--out", "w.csv"]}
+    for expected, arguments in questions.items():
+        done = live.command(*arguments, before=LIST_IMPORTS)
+        assert expected in done.stdout and not HEAVY & set(done.stderr.split())
+
+
+def test_every_table_exports_the_same_rows_as_csv_and_as_parquet(farm):
+    farm.settings["sites"]["codling"] = dict(farm.site)
+    farm.replay(email=True)
+    for table in QUERIES:
+        for suffix in ("csv", "parquet"):
+            seawindow("export", table, "--site", "kish", "--out", farm.folder / f"out.{suffix}", config=farm.config)
+        text, parquet = pd.read_csv(farm.folder / "out.csv"), duckdb.read_parquet(str(farm.folder / "out.parquet"))
+        assert (list(text), len(text)) == (parquet.columns, len(parquet))
+        assert set(text.get("site", ())) <= {"kish"}
+        assert len(text) or table in ("scores", "runs", "failures")
+    with pytest.raises(SeawindowError, match=r"\.csv or \.parquet"):
+        seawindow("export", "hourly", "--out", farm.config, config=farm.config)
+    with pytest.raises(SeawindowError, match="Say which site"):
+        seawindow("outlook", config=farm.config)
+    assert "ctv" in seawindow("outlook", "--site", "kish", config=farm.config).stdout
+
+
+def test_a_wrong_configuration_ends_in_one_line_and_stores_nothing(tmp_path):
+    farm = Farm(tmp_path)
+    farm.site["wind"] = "bouy"
+    done = farm.command("run")
+    assert done.returncode == 1 and len(done.stderr.splitlines()) == 1 and "Did you mean buoy?" in done.stderr
+    assert not farm.data.exists()
+
+
+def test_a_time_without_a_zone_is_not_guessed_at(tmp_path):
+    done = seawindow("run", "--as-of", "2024-06-20T03:00", config=Farm(tmp_path).config)
+    assert done.exit_code == 2 and "no time zone" in done.stderr
+
+
+@pytest.mark.parametrize("station", [*KNOWN_STATIONS, None])
+def test_init_writes_a_configuration_that_loads_and_assumes_no_licence(tmp_path, station):
+    seawindow("init", *(("--station", station.lower()) if station else ()), config=tmp_path / "new.toml")
+    config = load_config(tmp_path / "new.toml")
+    assert [one.id for one in config.stations.values()] == [station]
+    assert config.guidance == {} and all(operation.example for operation in config.operations.values())
+
+
+@pytest.mark.parametrize("terms", [["non-commercial"], ["key"], ["self-hosted", "--url", "http://localhost:8080"]])
+def test_init_records_the_terms_for_open_meteo_and_overwrites_nothing(tmp_path, terms):
+    seawindow("init", "--station", "M2", "--guidance", *terms, config=tmp_path / "new.toml")
+    with pytest.raises(SeawindowError, match="left as it is"):
+        seawindow("init", config=tmp_path / "new.toml")
+    assert load_config(tmp_path / "new.toml").plan("m2").guidance["ecmwf"].use == terms[0]
+
+
+def test_check_tries_each_source_and_the_mail_server_and_stores_nothing(tmp_path, mail):
+    farm = Farm(tmp_path, mail=mail)
+    assert seawindow("check", config=farm.config).exit_code == 0
+    farm.settings["email"] = mail.settings | {"port": free_port()}
+    farm.settings["stations"]["buoy"]["units"] = {}
+    done = seawindow("check", config=farm.config)
+    assert done.exit_code == 1 and "FAIL mail" in done.stdout and "FAIL station buoy" in done.stdout
+    assert not farm.data.exists() and not mail.messages
+
+
+def test_the_demo_never_overwrites_a_real_site(tmp_path):
+    with pytest.raises(SeawindowError, match="real configuration"):
+        seawindow("demo", config=Farm(tmp_path).config)
+
+
+def test_the_demo_trains_a_network_and_reports_in_a_few_quiet_lines(tmp_path):
+    """The one night with TensorFlow, and with Prefect's temporary server."""
+    done = subprocess.run([*COMMAND, "demo"], cwd=tmp_path, capture_output=True, text=True, timeout=600)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert len(done.stdout.splitlines()) < 20 and "GRU" in done.stdout and "SIMULATED" in done.stdout
+    [page] = tmp_path.glob("seawindow-demo/*/reports/demo/*.html")
+    assert str(page) in done.stdout
