@@ -22,6 +22,7 @@ class Advice:
 
     runs: Runs
     issued_at: pd.Timestamp  # of tonight's run
+    age_hours: Floats  # of each issue's run, as a column
     values: Floats  # issues by WIDE_LEADS; where tonight's run is silent, each holds its nearest value
     earlier: Floats  # the same from the runs a day older
     nearest: np.ndarray  # for each of WIDE_LEADS, the lead that its value is from
@@ -41,13 +42,14 @@ def gather(
         if not np.isin(covered, LEADS).any():
             continue
         nearest = covered[np.abs(covered - WIDE_LEADS[:, None]).argmin(axis=1)]
-        issued_at = runs.published.index[runs.newest(variable, issues[-1:])[0]]
-        age = issues[-1] - issued_at
+        age = issues[-1] - runs.published.index[runs.newest(variable, issues[-1:])[0]]
+        issued = runs.first_issued[variable][runs.newest(variable, issues, age - 3 * HOUR)]
+        age_hours = ((issues - issued) / HOUR).to_numpy("f4").clip(0)[:, None]
         values, earlier = (
             SCALES[variable].forward(
                 runs.said(variable, issues, nearest, min_age) * runs.to_station(variable, wind_height_m)
             )
             for min_age in (age - 3 * HOUR, age + 21 * HOUR)
         )
-        found.append(Advice(runs, issued_at, values, earlier, nearest))
+        found.append(Advice(runs, issued[-1], age_hours, values, earlier, nearest))
     return found

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ops_core.variables import DECILE_LEVELS, HORIZON_HOURS, Floats
 
 PRIOR_CASES = 12  # the stated errors count as this many nights of measured ones
 USEFUL = 0.97  # a forecast has skill while its error is under this share of climatology's
+OVERLAP = np.sqrt(1 + LEADS / 48)  # successive nights' long leads share their weather, and are worth fewer cases
 BAND_LEADS = np.array([0, 3, 9, 24, 48, 84, 126, HORIZON_HOURS])
 
 
@@ -24,7 +26,7 @@ class Nights:
     usual_spread: Floats  # tonight's, by lead
     measured: Floats  # what then happened; NaN where it was not measured or is still to come
     before: Floats  # issues by the MARGIN hours up to each issue, as blind as tonight
-    seasons: Floats  # issues by two
+    seasons: Floats  # issues by yearly harmonics
     fresh: np.ndarray  # the issues whose latest measurement was about as recent as tonight's
 
 
@@ -38,7 +40,7 @@ class Consensus:
     change: Floats  # since the runs of a day earlier
     given: np.ndarray  # where any feed spoke
     presence: Floats  # by lead: 1 within a run, fading beyond it
-    error: Floats  # by lead: its stated error, as a share of the site's climatological spread
+    error: Floats  # its stated error, as a share of the site's climatological spread
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,10 @@ def stated_error(hours_since_issue: Floats) -> Floats:
     return 0.45 + 0.6 * (hours_since_issue / HORIZON_HOURS) ** 1.5
 
 
-def consensus(nights: Nights, advice: Sequence[Advice], ages_hours: Sequence[float], scale: Scale) -> Consensus:
+def consensus(nights: Nights, advice: Sequence[Advice], scale: Scale) -> Consensus:
     median = nights.own[..., MEDIAN]
     pulls, levels, changes, weights, presences, errors = [], [], [], [], [], []
-    for one, age in zip(advice, ages_hours, strict=True):
+    for one in advice:
         spoken = one.silence_hours[INNER] == 0
         miss = (nights.measured - one.values[:, INNER])[:, spoken]
         paired = np.isfinite(miss)
@@ -65,15 +67,18 @@ def consensus(nights: Nights, advice: Sequence[Advice], ages_hours: Sequence[flo
         bias = np.nansum(miss) / max(paired.sum(), 1) * nights_paired / (nights_paired + 2)
         level = one.values + np.float32(bias)
         presence = np.exp(-one.silence_hours / (scale.memory_hours / 2)).astype("f4")
-        error = stated_error(age + one.nearest[INNER].clip(0)).astype("f4")
+        error = stated_error(one.age_hours + one.nearest.clip(0).astype("f4"))
+        # A feed counts for less if it is far from the latest measurements, or older than the others.
+        astray = 1 + (_row_mean(nights.before - level[:, :MARGIN]) / scale.spread) ** 2
+        older = np.exp(-one.age_hours.clip(0, 200) / 24)
         anchor = one.nearest[INNER].clip(1, HORIZON_HOURS) - 1
         fading = np.exp(-one.silence_hours[INNER] / scale.memory_hours).astype("f4")
         pulls.append(np.nan_to_num(level[:, INNER] - median[:, anchor]) * fading)
         levels.append(np.nan_to_num(level))
         changes.append(np.nan_to_num(one.values - one.earlier)[:, INNER] * fading)
-        weights.append(np.isfinite(level) * (presence / np.pad(error, MARGIN, mode="edge") ** 2))
+        weights.append(np.isfinite(level) * presence * older / astray)
         presences.append(fading)
-        errors.append(error)
+        errors.append(error[:, INNER])
     total = sum(weights)
     shares = [weight / np.maximum(total, 1e-30) for weight in weights]
 
@@ -91,7 +96,7 @@ def consensus(nights: Nights, advice: Sequence[Advice], ages_hours: Sequence[flo
         change=mean(changes),
         given=total > 0,
         presence=mean(presences)[-1],
-        error=mean(errors)[-1],
+        error=mean(errors),
     )
 
 
@@ -106,14 +111,14 @@ def blend(nights: Nights, guide: Consensus | None, other: Consensus | None) -> B
     centre, prior_error = median, own_size
     predictors = [Predictor(1.0, 0.03 if guide else 0.005), Predictor(nights.usual - median, 0.15 if guide else 0.05)]
     if guide:
-        guide_error = guide.error * nights.usual_spread
+        guide_error = guide.error[-1] * nights.usual_spread
         trust = own_size**2 / (own_size**2 + guide_error**2)
         centre = median + trust * guide.pull
         prior_error = own_size * np.sqrt(1 - 0.85 * trust * guide.presence**2)
         predictors += _guidance_predictors(nights, guide)
     if other:
         predictors += [Predictor(other.pull, 0.15), Predictor(_shifted(other.pull, -6), 0.15)]
-    correction, optimism = pairs.regress(nights.measured - centre, predictors, prior_error)
+    correction, optimism = pairs.regress(nights.measured - centre, predictors, prior_error * OVERLAP, robust=True)
     centre = centre + correction
 
     errors = (nights.measured - centre) * optimism
@@ -148,7 +153,7 @@ def _guidance_predictors(nights: Nights, guide: Consensus) -> list[Predictor]:
 
     missed = np.where(guide.given[:, :MARGIN], nights.before - level[:, :MARGIN], np.nan)
     first_day = np.where(guide.given[:, INNER][:, :24], nights.measured[:, :24] - here[:, :24], np.nan)
-    anomaly = (here - nights.usual) * spoke
+    height = (here - nights.usual.mean()) * spoke
     return [
         Predictor(guide.pull, 0.3),
         *(Predictor(around(hours), 0.2) for hours in (-9, -3, 3, 9)),  # timing errors
@@ -157,8 +162,10 @@ def _guidance_predictors(nights: Nights, guide: Consensus) -> list[Predictor]:
         Predictor(_row_mean(missed[:, -3:]), 0.2),
         Predictor(_row_mean(missed), 0.2),
         *(Predictor(_recent(first_day, days), 0.3) for days in (3, 20)),
-        Predictor(anomaly**2, 0.1),
-        *(Predictor(nights.seasons[:, [column]] * spoke, 0.015) for column in (0, 1)),
+        Predictor(guide.pull * (guide.error - guide.error[-1]), 1),  # a staler run pulls less
+        Predictor(height, 0.1),
+        Predictor(height**2, 0.1),
+        *(Predictor(nights.seasons[:, [column]] * spoke, 0.015) for column in range(4)),
     ]
 
 
@@ -173,6 +180,7 @@ def _difficulty(pairs: Pairs, misses: Floats, guide: Consensus, anomaly: Floats,
         np.abs(guide.pull),
         anomaly,
         own_spread,
+        guide.error,
     ]
     centred = [sign - pairs.mean(sign, sign[-1], 1) for sign in signs]
     predictors = [Predictor(sign / np.sqrt(pairs.mean(sign**2) + 1e-4), 0.08) for sign in centred]
@@ -190,7 +198,7 @@ def _calibrated_shape(own: Floats, own_spread: Floats, own_share: Floats, surpri
         return share[leads] * skewed + (1 - share[leads]) * NORMAL_DECILES
 
     moves = []
-    for first, last in zip(BAND_LEADS[:-1], BAND_LEADS[1:], strict=True):
+    for first, last in pairwise(BAND_LEADS):
         issues, leads = np.nonzero(np.isfinite(surprises[:, first:last]))
         thin = slice(None, None, len(issues) // 3000 + 1)
         issues, leads = issues[thin], leads[thin] + first

@@ -45,11 +45,7 @@ def forecast(
     age_hours = dict(zip(history.variables, blind, strict=False))
     nights = {name: _nights(history, name, own[name], issues, blind) for name in own}
     advice = {name: gather(guidance, name, grid[issues], plan.wind_height_m) for name in own}
-    guides = {
-        name: consensus(nights[name], feeds, [(as_of - one.issued_at) / HOUR for one in feeds], SCALES[name])
-        for name, feeds in advice.items()
-        if feeds
-    }
+    guides = {name: consensus(nights[name], feeds, SCALES[name]) for name, feeds in advice.items() if feeds}
     blends = {
         name: blend(nights[name], guides.get(name), next((guides[other] for other in guides if other != name), None))
         for name in own
@@ -83,7 +79,7 @@ def _nights(history: History, variable: str, own: Floats, issues: np.ndarray, bl
         usual_spread=spread_of(usual[ahead[-1]]),
         measured=measured[ahead],
         before=np.where(lags >= ages[-1], measured[issues[:, None] - lags], np.nan),
-        seasons=cycles(history.hours[issues])[:, :2],
+        seasons=cycles(history.hours[issues])[:, :4],
         fresh=np.minimum(ages, DEAD_HOURS) <= ages[-1] + 3,
     )
 

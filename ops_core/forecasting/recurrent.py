@@ -22,9 +22,9 @@ BLOCK_HOURS = 21 * 24
 UNITS, HEAD = 24, 48
 KNOTS = np.array([1, 2, 3, 5, 7, 10, 14, 19, 24, 31, 39, 48, 59, 73, 95, 127, 168])  # the leads that a network gives
 BETWEEN_KNOTS = np.array([np.interp(LEADS, KNOTS, row) for row in np.eye(len(KNOTS))], np.float32).T
-INPUT_NOISE = 0.05
+INPUT_NOISE, SLOW_INPUT_NOISE = 0.15, 0.4
 MAX_EXAMPLES = 60_000
-EPOCHS, RATE, DECAY, BATCH = 3, 6e-3, 0.3, 256
+EPOCHS, RATE, DECAY, BATCH = 3, 6e-3, 1.0, 256
 
 
 def persistence(history: History, variable: str, issues: np.ndarray, blind: np.ndarray, leads: np.ndarray) -> Floats:
@@ -84,8 +84,10 @@ def train(history: History, cell: Cell, trained_to: int, start: Sequence["Weight
     )
     valid_hours = history.hours[issues[:, None] + KNOTS][:, None, :, None]
     errors[np.broadcast_to(valid_hours >= trained_to, errors.shape)] = np.nan
-    for given in inputs:
-        given += INPUT_NOISE * random.standard_normal(given.shape, np.float32)
+    sequence, context = inputs
+    sequence += INPUT_NOISE * random.standard_normal(sequence.shape, np.float32)
+    slow = np.arange(context.shape[1]) >= len(history.names)  # by these a network could tell the years apart
+    context += np.where(slow, SLOW_INPUT_NOISE, INPUT_NOISE) * random.standard_normal(context.shape, np.float32)
 
     def examples(member: int, held_out: bool) -> Examples:
         rows = np.flatnonzero((_turn(history.hours[issues]) == member) == held_out)[: 4096 if held_out else None]

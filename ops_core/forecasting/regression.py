@@ -9,7 +9,7 @@ from ops_core.forecasting.scale import LEADS
 from ops_core.variables import Floats
 
 # Neighbours count for more as the lead grows, since errors change more slowly there.
-NEARBY = np.exp(-0.5 * ((LEADS[:, None] - LEADS) / (0.7 + LEADS[:, None] / 8)) ** 2).astype(np.float32)
+NEARBY = np.exp(-0.5 * ((LEADS[:, None] - LEADS) / (0.7 + LEADS[:, None] / 4)) ** 2).astype(np.float32)
 NEARBY /= NEARBY.sum(axis=1, keepdims=True)
 
 
@@ -34,7 +34,9 @@ class Pairs:
         seen = NEARBY @ np.where(self.known, values, 0).sum(axis=0) / self._per_lead
         return (self.cases * seen + prior_cases * prior) / (self.cases + prior_cases)
 
-    def regress(self, target: Floats, predictors: Sequence[Predictor], noise: Floats) -> tuple[Floats, Floats]:
+    def regress(
+        self, target: Floats, predictors: Sequence[Predictor], noise: Floats, robust: bool = False
+    ) -> tuple[Floats, Floats]:
         """Fitted values at every issue, and by lead how much larger the error is out of sample than in it."""
         issues, leads = self.known.shape
         design = np.empty((leads, len(predictors) + 1, issues), np.float32)
@@ -48,5 +50,14 @@ class Pairs:
         penalty = noise[:, None, None] ** 2 * np.diag([predictor.doubt**-2 for predictor in predictors])
         inverse = np.linalg.inv(gram + penalty)
         freedom = np.einsum("lij,lji->l", inverse, gram)
-        fitted = (inverse @ moments).transpose(0, 2, 1).astype("f4") @ design[:, :-1]
-        return fitted[:, 0].T, np.sqrt((self.cases + freedom + 1) / np.maximum(self.cases - freedom + 1, 1), dtype="f4")
+
+        def solve(moments: Floats) -> Floats:
+            return ((inverse @ moments).transpose(0, 2, 1).astype("f4") @ design[:, :-1])[:, 0].T
+
+        fitted = solve(moments)
+        if robust:  # one Huber step, so that a few wild misses do not set the weights
+            residual = np.where(self.known, target - fitted, 0)
+            limit = 1.5 * self.mean(np.abs(residual))
+            tamed = np.where(self.known, fitted + residual.clip(-limit, limit), 0).astype("f4")
+            fitted = solve((weights @ (design[:, :-1] @ tamed.T[:, :, None])[..., 0])[..., None])
+        return fitted, np.sqrt((self.cases + freedom + 1) / np.maximum(self.cases - freedom + 1, 1), dtype="f4")

@@ -42,6 +42,23 @@ class Runs:
                 arrays[variable] = bridged(table, MAX_STEP_HOURS, circular=variable.endswith("direction"))
         return arrays
 
+    @cached_property
+    def first_issued(self) -> dict[str, pd.DatetimeIndex]:
+        """For each variable and run, when its values were first issued.
+
+        Resellers pass on an old run under a new issue time when the model is late, and it is no fresher for that.
+        """
+        issued = self.published.index
+        lead = np.diff(_seconds(issued) // 3600)[:, None] + np.arange(48)
+        origins = {}
+        for variable, table in self.by_lead.items():
+            before = np.take_along_axis(table[:-1], lead.clip(0, MAX_LEAD_HOURS - 1), axis=1)
+            moved = np.abs(table[1:, :48] - before)
+            compared = np.isfinite(moved).sum(axis=1)
+            repeats = (compared >= 12) & ((moved < 0.005).sum(axis=1) > 0.6 * compared)
+            origins[variable] = issued[np.maximum.accumulate(np.arange(len(issued)) * np.append(True, ~repeats))]
+        return origins
+
     def newest(self, variable: str, times: pd.DatetimeIndex, min_age: pd.Timedelta = 0 * HOUR) -> NDArray[np.intp]:
         """For each time, the newest run with this variable that is published and at least so old; -1 for none."""
         if variable not in self.by_lead:
