@@ -12,7 +12,7 @@ from ops_core.config.section import Name, Section, Url
 
 _WORD = r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+"
 _ADDRESS = rf"(?!.*=\?){_WORD}(\.{_WORD})*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*"  # "=?" would open an encoded word
-_NAMED_ADDRESS = rf'([^<>@,;:"()\[\]\\]+|"[^"\\]+" ?)<{_ADDRESS}>'
+_NAMED_ADDRESS = rf'(\w[^<>@,;:"()\[\]\\]*|"[^"\\]+" ?)<{_ADDRESS}>'
 
 
 def _one_address(text: str) -> str:

@@ -4,7 +4,6 @@ import json
 import math
 import re
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -25,8 +24,6 @@ MAX_REPLY_BYTES = 100_000_000
 PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504})
 USER_AGENT = "Seawindow"
 
-# ERDDAP and Open-Meteo refuse a client that queues more than a few requests.
-_turns: dict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(2))
 _trusted_authorities = cache(httpx.create_ssl_context)  # slow to load
 
 
@@ -121,16 +118,13 @@ def json_object(body: bytes) -> dict:
 
 def _try_once(client: httpx.Client, request: Request, decode: Callable[[bytes], T]) -> T:
     try:
-        with (
-            _turns[request.host],
-            client.stream(
-                "POST" if request.form else "GET",
-                request.url,
-                data=request.form,
-                headers=request.secret_headers,
-                follow_redirects=not (request.secret_headers or request.form),  # a secret goes to the named host alone
-            ) as response,
-        ):
+        with client.stream(
+            "POST" if request.form else "GET",
+            request.url,
+            data=request.form,
+            headers=request.secret_headers,
+            follow_redirects=not (request.secret_headers or request.form),  # a secret goes to the named host alone
+        ) as response:
             body = _limited_body(response, request.host)
     except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError):
         raise Refused(f"the address or key for {request.host} is malformed. Look for stray characters") from None

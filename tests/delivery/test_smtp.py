@@ -2,10 +2,13 @@ import json
 import socket
 import threading
 from contextlib import suppress
+from email.message import EmailMessage
 from urllib.parse import parse_qsl
 
 import pytest
 import trustme
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pydantic import SecretStr, ValidationError
 
 from ops_core.config.email import Email, Recipient
@@ -174,3 +177,16 @@ def test_unsafe_or_impossible_settings_are_refused(keys, remedy):
 def test_the_port_follows_the_security_and_real_addresses_pass():
     assert Email(host="smtp.example.org", sender=f'"Bank, Kish" <{SENDER}>', security="tls").port == 465
     assert Recipient(address="sean.o'neill+ctv@mail.example.org")
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.sampled_from([*"aé.@<>,;:\"'\\() \r\n\u2028", "=?", "Bcc: "]), max_size=4).map("".join))
+def test_whatever_sender_is_accepted_makes_one_from_line_with_one_address(name):
+    try:
+        email = Email(host="smtp.example.org", sender=f"{name}<{SENDER}>")
+    except ValidationError:
+        return
+    message = EmailMessage()
+    message["From"] = email.sender
+    assert [each.addr_spec for each in message["From"].addresses] == [email.sender_address] == [SENDER]
+    assert message.as_bytes().strip().count(b"\n") == 0

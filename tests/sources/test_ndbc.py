@@ -1,8 +1,11 @@
 import gzip
+from datetime import date
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from ops_core.clock import DAY
 from ops_core.config.stations import Station
@@ -28,10 +31,14 @@ def pull(server, kept, **keys):
     return kept.take(pull_station("bay", station, kept.known, server.today, 3))
 
 
-@pytest.mark.parametrize("today", ["2024-04-20", "2025-01-10", "2025-02-20"])
-def test_yearly_monthly_and_realtime_files_leave_no_hole(server, today):
-    server.today, kept = pd.Timestamp(today, tz="UTC"), Kept()
-    assert pull(server, kept) == []
+@settings(derandomize=True, max_examples=4, deadline=None)
+@given(st.dates(date(2023, 1, 1), date(2025, 6, 1)))
+@example(date(2025, 1, 10))  # neither December's file nor last year's is out
+@example(date(2025, 2, 20))
+def test_yearly_monthly_and_realtime_files_leave_no_hole_on_any_day(today):
+    kept = Kept()
+    with Ndbc({"TPLM2": SAMPLES}, pd.Timestamp(today, tz="UTC")) as server:
+        assert pull(server, kept) == []
     pd.testing.assert_frame_equal(kept.rows, SAMPLES[: server.today], atol=0.05, check_freq=False, check_like=True)
 
 
