@@ -26,7 +26,7 @@ def simulate_weather(first: pd.Timestamp, last: pd.Timestamp, seed: int = 0) -> 
     def drift(memory_hours: float) -> Floats:
         return _drift(next(streams), len(times), memory_hours)
 
-    winter = np.cos(2 * np.pi * (times.dayofyear.to_numpy() - 15) / 365.25)
+    winter = np.cos(2 * np.pi * (times.day_of_year.to_numpy() - 15) / 365.25)
     low = _lagging(drift(40), 6)
     wind = (2.45 + 0.22 * winter + 0.55 * _lagging(low, 5) + 0.28 * drift(9) + 0.06 * drift(1)).clip(0.5) ** 2
     swell = 0.42 * np.exp(0.25 * winter + 0.4 * _lagging(drift(50), 8))

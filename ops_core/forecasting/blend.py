@@ -14,6 +14,7 @@ from ops_core.variables import DECILE_LEVELS, HORIZON_HOURS, Floats
 PRIOR_CASES = 12  # the stated errors count as this many nights of measured ones
 USEFUL = 0.97  # a forecast has skill while its error is under this share of climatology's
 OVERLAP = np.sqrt(1 + LEADS / 48)  # successive nights' long leads share their weather, and are worth fewer cases
+SPREAD_PER_MISS = (np.pi / 2) ** 0.5  # a normal distribution's standard deviation over its mean absolute error
 BAND_LEADS = np.array([0, 3, 9, 24, 48, 84, 126, HORIZON_HOURS])
 
 
@@ -122,7 +123,7 @@ def blend(nights: Nights, guide: Consensus | None, other: Consensus | None) -> B
     centre = centre + correction
 
     errors = (nights.measured - centre) * optimism
-    typical = pairs.mean(np.abs(errors) * np.float32(np.sqrt(np.pi / 2)), prior_error, PRIOR_CASES)
+    typical = pairs.mean(np.abs(errors) * SPREAD_PER_MISS, prior_error, PRIOR_CASES)
     # The share of the error that is still the site's own keeps the network's view of its size and skew.
     own_share = np.float32(1) if guide is None else ((typical / own_size) ** 2).clip(0, 1)
     spread = typical * (1 + own_share * (own_spread / own_size - 1))
@@ -133,14 +134,24 @@ def blend(nights: Nights, guide: Consensus | None, other: Consensus | None) -> B
     surprises = np.where(pairs.known, errors / spread, np.nan)
     shape = _calibrated_shape(nights.own, own_spread, own_share, surprises, pairs.cases)
 
-    usual_error = pairs.mean(np.abs(nights.measured - nights.usual) * 1.25, nights.usual_spread, PRIOR_CASES)
-    lost = np.flatnonzero(NEARBY @ (typical / usual_error) > USEFUL)
     return Blend(
         deciles=np.sort(centre[-1, :, None] + spread[-1, :, None] * shape, axis=1),
         surprises=surprises,
-        skill_hours=int(lost[0]) if len(lost) else HORIZON_HOURS,
+        skill_hours=_skill_hours(nights, pairs, typical, guide),
         cases=round(pairs.cases[:24].max()),
     )
+
+
+def _skill_hours(nights: Nights, pairs: Pairs, typical_error: Floats, guide: Consensus | None) -> int:
+    """Until the error is about climatology's. That is refitted to the same nights, so that a bias is not skill."""
+    anomaly = nights.measured - nights.usual
+    terms = [Predictor(1.0, 0.1), *(Predictor(column[:, None], 0.03) for column in nights.seasons.T)]
+    misses = np.abs(anomaly - pairs.regress(anomaly, terms, nights.usual_spread)[0])
+    usual_error = pairs.mean(misses * SPREAD_PER_MISS, nights.usual_spread, PRIOR_CASES)
+    # Days ahead, only guidance gives real skill: a thin edge without it is luck, and must not earn a go.
+    unguided = (LEADS > 72) & (guide.presence < 0.5 if guide else True)
+    lost = np.flatnonzero((NEARBY @ (typical_error / usual_error) > USEFUL) | unguided)
+    return int(lost[0]) if len(lost) else HORIZON_HOURS
 
 
 def _guidance_predictors(nights: Nights, guide: Consensus) -> list[Predictor]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ops_core.clock import DAY, HOUR
+from ops_core.clock import DAY
 from ops_core.config.sites import SitePlan
 from ops_core.forecasting.advice import INNER, MARGIN, Advice, gather
 from ops_core.forecasting.blend import Blend, Nights, blend, consensus

@@ -1,6 +1,7 @@
 """A record as the forecaster may see it from any past hour: filled forward only, with the age of each value."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,16 @@ def robust_scaling(found: pd.DataFrame) -> dict[str, tuple[float, float]]:
     """Each channel's median and interquartile range."""
     low, middle, high = (found.quantile(level) for level in (0.25, 0.5, 0.75))
     return {name: (float(middle[name]), float(max(high[name] - low[name], 1e-2))) for name in found}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    sequence: Floats  # issues by LAGS by each channel's value, and whether wind and waves were measured then
+    fast: Floats  # the latest values, and the last hours' changes in wind and waves
+    slow: Floats  # longer means, the age of each value, the season and the hour
+
+    def arrays(self) -> list[Floats]:
+        return [self.sequence, np.concatenate([self.fast, self.slow], axis=1)]
 
 
 class History:
@@ -87,8 +98,7 @@ class History:
         last = self._last_seen(issues - blind[..., column], column)
         return 1.35 * self._values[last.clip(0), column] * (last >= 0), issues - last
 
-    def inputs(self, issues: np.ndarray, blind: np.ndarray) -> list[Floats]:
-        """The network's sequence of values and masks, and its context of ages, longer means, season and hour."""
+    def inputs(self, issues: np.ndarray, blind: np.ndarray) -> Inputs:
         own, columns = len(self.variables), np.arange(len(self.names))
         blind = np.broadcast_to(blind, (len(issues), len(columns)))
         steps = (issues[:, None] - LAGS)[:, :, None]
@@ -104,7 +114,10 @@ class History:
             means.append(total / (count + hours / 24))
         staleness = 1 - np.exp(-age[:, -1] / 6)
         calendar = cycles(self.hours[issues])[:, [0, 1, 4, 5]]
-        return [sequence, np.concatenate([values[:, -1], *means, staleness, calendar], axis=1, dtype="f4")]
+        latest = values[:, -1]
+        changes = [(latest - values[:, -1 - back])[:, :own] * (5 / np.sqrt(LAGS[-1 - back])) for back in (1, 3, 5)]
+        fast = np.concatenate([latest, *changes], axis=1, dtype="f4").clip(-5, 5)
+        return Inputs(sequence, fast, np.concatenate([*means, staleness, calendar], axis=1, dtype="f4"))
 
     def _last_seen(self, positions: np.ndarray, columns: np.ndarray | int) -> np.ndarray:
         return np.where(positions >= 0, self._last[positions.clip(0), columns], NEVER)

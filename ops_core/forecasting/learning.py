@@ -12,9 +12,9 @@ from ops_core.forecasting import recurrent
 from ops_core.forecasting.climatology import EPOCH, Climatology
 from ops_core.forecasting.history import MEAN_HOURS, History, channels, robust_scaling
 from ops_core.forecasting.model import Model
-from ops_core.forecasting.scale import LEADS, SCALES
+from ops_core.forecasting.scale import LEADS, SCALES, crps
 from ops_core.observations.record import Record
-from ops_core.variables import DECILE_LEVELS, Floats
+from ops_core.variables import Floats
 
 NETWORK_DAYS = 120  # a shorter record supports only persistence and climatology
 TRIAL = 14 * DAY  # the newest measurements are kept from training, to judge the candidate
@@ -127,14 +127,14 @@ def _fitted(model: Model, record: Record) -> Model:
 
 
 def _trial(model: Model, record: Record, as_of: pd.Timestamp) -> np.floating:
-    """Mean quantile loss on the newest measurements."""
+    """Mean CRPS on the newest measurements."""
     grid = pd.date_range(as_of - TRIAL - max(MEAN_HOURS) * HOUR, as_of, freq="h")
     history = History(record.between(grid[0], as_of), grid, model.climatologies, model.scaling)
     issues = np.flatnonzero(grid >= as_of - TRIAL)
     losses = []
     for name, deciles in hindcast(model, history, issues, np.zeros(len(history.names), int)).items():
-        error = history.measured[name][issues[:, None] + LEADS[:TRIAL_LEADS], None] - deciles[:, :TRIAL_LEADS]
-        loss = np.maximum(DECILE_LEVELS * error, (DECILE_LEVELS - 1) * error) / SCALES[name].spread
+        measured = history.measured[name][issues[:, None] + LEADS[:TRIAL_LEADS]]
+        loss = crps(deciles[:, :TRIAL_LEADS], measured) / SCALES[name].spread
         losses.append(loss[np.isfinite(loss)])
     pooled = np.concatenate(losses)
     return pooled.mean() if len(pooled) else np.float64("nan")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ops_core.config.methods import Cell
-from ops_core.forecasting.history import History
+from ops_core.forecasting.history import History, Inputs
 from ops_core.forecasting.scale import LEADS, MEDIAN, SCALES, spread_of
 from ops_core.variables import DECILE_LEVELS, Floats
 
@@ -45,7 +45,7 @@ def predict(
     deciles = {name: persistence(history, name, issues, blind, LEADS) for name in history.variables}
     if not members:
         return deciles
-    inputs = history.inputs(issues, blind)
+    inputs = history.inputs(issues, blind).arrays()
     network, hours = _network(cell, history, inputs), history.hours[issues]
     outputs = np.zeros((len(issues), len(deciles) * len(KNOTS) * len(DECILE_LEVELS)), np.float32)
     for member, weights in enumerate(members):
@@ -54,7 +54,7 @@ def predict(
             outputs[rows] += share[rows, None] * network.predict(weights, [given[rows] for given in inputs])
     corrections = outputs.reshape(len(issues), len(deciles), len(KNOTS), -1)
     for column, name in enumerate(deciles):
-        deciles[name] += BETWEEN_KNOTS @ (corrections[:, column] * SCALES[name].spread)
+        deciles[name] += BETWEEN_KNOTS @ (corrections[:, column] * _output_unit(name))
     return deciles
 
 
@@ -73,21 +73,17 @@ def train(history: History, cell: Cell, trained_to: int, start: Sequence["Weight
     issues = random.choice(issues, count, replace=False, p=chance / chance.sum())
 
     blind = _practice_outages(random, len(issues), len(history.names))
-    inputs = history.inputs(issues, blind)
+    inputs = _with_noise(history.inputs(issues, blind), random).arrays()
     errors = np.stack(
         [
             (history.measured[name][issues[:, None] + KNOTS, None] - persistence(history, name, issues, blind, KNOTS))
-            / SCALES[name].spread
+            / _output_unit(name)
             for name in history.variables
         ],
         axis=1,
     )
     valid_hours = history.hours[issues[:, None] + KNOTS][:, None, :, None]
     errors[np.broadcast_to(valid_hours >= trained_to, errors.shape)] = np.nan
-    sequence, context = inputs
-    sequence += INPUT_NOISE * random.standard_normal(sequence.shape, np.float32)
-    slow = np.arange(context.shape[1]) >= len(history.names)  # by these a network could tell the years apart
-    context += np.where(slow, SLOW_INPUT_NOISE, INPUT_NOISE) * random.standard_normal(context.shape, np.float32)
 
     def examples(member: int, held_out: bool) -> Examples:
         rows = np.flatnonzero((_turn(history.hours[issues]) == member) == held_out)[: 4096 if held_out else None]
@@ -108,6 +104,18 @@ def train(history: History, cell: Cell, trained_to: int, start: Sequence["Weight
 def _turn(hours: np.ndarray) -> np.ndarray:
     """Which network holds out each hour. It is fixed by the calendar, so that it stays true through updates."""
     return hours // BLOCK_HOURS % MEMBERS
+
+
+def _with_noise(inputs: Inputs, random: np.random.Generator) -> Inputs:
+    """Most on the slow inputs, by which a network could tell the years apart and learn them by heart."""
+    parts = ((inputs.sequence, INPUT_NOISE), (inputs.fast, INPUT_NOISE), (inputs.slow, SLOW_INPUT_NOISE))
+    return Inputs(*(part + size * random.standard_normal(part.shape, np.float32) for part, size in parts))
+
+
+def _output_unit(variable: str) -> Floats:
+    """About persistence's error at each knot, so that short leads are learnt as finely as long ones."""
+    scale = SCALES[variable]
+    return (scale.spread * np.sqrt(1 - np.exp(-2 * KNOTS / scale.memory_hours))).astype("f4")[:, None]
 
 
 def _practice_outages(random: np.random.Generator, issues: int, channels: int) -> np.ndarray:

@@ -35,6 +35,12 @@ SCALES = {
 }
 
 
+def crps(deciles: Floats, observed: Floats) -> Floats:
+    """Twice the mean pinball loss over the nine deciles, which lie along the last axis."""
+    error = observed[..., None] - deciles
+    return 2 * np.maximum(DECILE_LEVELS * error, (DECILE_LEVELS - 1) * error).mean(axis=-1)
+
+
 def spread_of(deciles: Floats) -> Floats:
     """The standard deviation of a normal distribution with the same 80% band."""
     return (deciles[..., -1] - deciles[..., 0]) / (2 * NORMAL_DECILES[-1])

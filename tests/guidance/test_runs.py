@@ -1,0 +1,54 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from ops_core.clock import DAY, HOUR
+from ops_core.guidance.fields import hourly_fields
+from tests.support.forecasting import feed
+
+T0 = pd.Timestamp("2025-01-01T00:00Z")
+
+
+def run(issued, leads, **variables):
+    valid = issued + pd.to_timedelta(list(leads), unit="h")
+    return pd.DataFrame({"issued_at": issued, "published_at": issued + 6 * HOUR, "valid_at": valid, **variables})
+
+
+def said(rows, at, leads, variable="wave_height"):
+    return feed(pd.concat(rows)).said(variable, pd.DatetimeIndex([at]), np.array(leads))[0]
+
+
+def test_a_run_counts_from_the_hour_it_is_published():
+    rows = [run(T0, range(72), wave_height=1.0), run(T0 + DAY, range(72), wave_height=2.0)]
+    assert np.isnan(said(rows, T0 + 5 * HOUR, [1]))
+    assert said(rows, T0 + 29 * HOUR, [1]) == 1
+    assert said(rows, T0 + 30 * HOUR, [1]) == 2
+
+
+def test_steps_are_joined_but_a_run_is_not_extended():
+    rows = [run(T0, [6, 9], wave_height=[1.0, 2.5])]
+    np.testing.assert_allclose(said(rows, T0 + 6 * HOUR, [1, 2, 3, 4]), [1.5, 2, 2.5, np.nan])
+
+
+def test_directions_turn_the_short_way_round():
+    rows = [run(T0, [6, 9], wave_direction=[350.0, 20.0])]
+    np.testing.assert_allclose(said(rows, T0 + 6 * HOUR, [1, 2], "wave_direction"), [0, 10])
+
+
+def test_the_run_before_speaks_where_the_newest_is_silent():
+    rows = [run(T0, range(24, 48), wave_height=1.0), run(T0 + DAY, range(24, 48), wave_height=2.0)]
+    assert said(rows, T0 + 30 * HOUR, [17, 18]).tolist() == [1, 2]
+
+
+def test_an_old_run_under_a_new_issue_time_keeps_its_age():
+    sea = 1 + np.arange(200) / 50
+    rows = [run(T0 + day * DAY, range(96), wave_height=sea[24 * day :][:96] + (day == 3)) for day in range(4)]
+    assert feed(pd.concat(rows)).first_issued["wave_height"].tolist() == [T0, T0, T0, T0 + 3 * DAY]
+
+
+def test_fields_give_shear_gust_factor_and_the_worst_visibility():
+    clear = run(T0, range(48), wind_speed=10.0, upper_wind_speed=10 * 10**0.12, wind_gust=14.0, visibility=9000.0)
+    fields = hourly_fields([feed(clear), feed(run(T0, range(12), visibility=300.0))], T0 + 6 * HOUR)
+    assert set(fields) == {"shear", "gust_factor", "visibility"}
+    assert (fields["shear"][0], fields["gust_factor"][0]) == pytest.approx((0.12, 1.4), abs=1e-5)
+    np.testing.assert_array_equal(fields["visibility"][[4, 5, 41]], [300, 9000, np.nan])

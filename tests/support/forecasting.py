@@ -1,0 +1,36 @@
+"""Simulated records and runs for the forecaster's tests."""
+
+import pandas as pd
+
+from ops_core.clock import DAY, HOUR
+from ops_core.config.root import Config
+from ops_core.guidance.runs import Runs
+from ops_core.observations.record import Record
+from ops_core.simulation import simulate_runs, simulate_weather, with_outages
+from ops_core.sources.batch import Feed
+
+NOW = pd.Timestamp("2025-03-01T06:00Z")
+WEATHER = simulate_weather(NOW - 500 * DAY, NOW + 120 * DAY, seed=3)
+
+
+def plan(roles=("wind", "waves"), height=10, **forecasting):
+    station = {"source": "files", "path": "buoy.csv", "wind_height_m": height}
+    site = {"latitude": 53, "longitude": -5, "timezone": "UTC", **dict.fromkeys(roles, "buoy")}
+    settings = {"stations": {"buoy": station}, "sites": {"site": site}, "forecasting": forecasting}
+    return Config.model_validate(settings).plan("site")
+
+
+def record(days, columns=None):
+    """From so many days before NOW, and running on past it."""
+    return Record(with_outages(WEATHER, seed=1).asfreq("h").loc[NOW - days * DAY :, columns or slice(None)])
+
+
+def run_rows(days, seed=0, hours=192):
+    """A run each midnight, published at 06:00."""
+    issues = pd.date_range(NOW.floor("D") - days * DAY, NOW + 100 * DAY, freq="D")
+    rows = simulate_runs(WEATHER, issues, seed, hours)
+    return rows.assign(published_at=rows.issued_at + 6 * HOUR)
+
+
+def feed(rows, name="model"):
+    return Runs(Feed(name, name, name), rows)
