@@ -14,6 +14,8 @@ from ops_core.config.operations import WEEKDAYS, Operation
 from ops_core.forecasting.scenarios import Forecast
 from ops_core.variables import FORECAST_VARIABLES
 
+AS_GOOD = 0.0101  # one point of probability is less than the scenarios can resolve, and no reason to leave later
+
 
 def skill_hours(forecast: Forecast, operation: Operation) -> int:
     """The lead to which every variable that limits the operation is forecast better than by climatology."""
@@ -59,7 +61,7 @@ class Caller:
     def _best(self, day: date, starts: Offsets, probability: np.ndarray, now: pd.Timestamp) -> Call:
         operation, times = self.operation, self.timetable.times
         go = (probability >= operation.go_probability) & (starts + operation.window_hours <= self.skill_hours)
-        best = np.nanargmax(np.where(go, probability, np.nan) if go.any() else probability)
+        best = self._earliest_of_the_best(np.where(go, probability, np.nan) if go.any() else probability)
         start, chance = int(starts[best]), float(probability[best])
         is_today = day == self._local_day(now)
         verdict, reason, spare = Verdict.NO_GO, None, None
@@ -87,6 +89,11 @@ class Caller:
             reason=reason,
             uncorrected=self._uncorrected(start),
         )
+
+    def _earliest_of_the_best(self, probability: np.ndarray) -> int:
+        best, operation = np.nanmax(probability), self.operation
+        reached = [level for level in (operation.marginal_probability, operation.go_probability) if best >= level]
+        return int(np.argmax(probability >= max([best - AS_GOOD, *reached])))
 
     def _spare_hours(self, start: int) -> int:
         """How much longer the trip can be and still be a go, within the timetable and the forecast's skill."""

@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from ops_core.forecasting.scale import crps
 from ops_core.variables import Floats
-from ops_core.verification.scores import covered, crps
+from ops_core.verification.scores import covered
 
 OURS, RECURRENT, RAW_GUIDANCE = "Seawindow", "Recurrent model alone", "Raw guidance"
 PERSISTENCE, CLIMATOLOGY = "Persistence", "Climatology"

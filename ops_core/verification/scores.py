@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ops_core.clock import DAY
+from ops_core.forecasting.scale import crps
 from ops_core.forecasting.scenarios import Forecast
 from ops_core.observations.record import Record
-from ops_core.variables import DECILE_LEVELS, Floats
+from ops_core.variables import Floats
 
 SCORE_COLUMNS = ["issued_at", "variable", "lead_day", "hours", "crps", "climatology_crps", "covered"]
 SCORES_KEPT_IN_MIND = 180 * DAY
@@ -18,12 +19,6 @@ SKILL_DAYS = 60  # of scored issues, before they say anything of skill
 DRIFT_DAYS = 28
 DRIFT_GROWTH = 1.5
 DRIFT_COVERAGE = 0.55  # of the 80% band
-
-
-def crps(deciles: Floats, observed: Floats) -> Floats:
-    """Twice the mean pinball loss over the nine deciles, which lie along the last axis."""
-    error = observed[..., None] - deciles
-    return 2 * np.maximum(DECILE_LEVELS * error, (DECILE_LEVELS - 1) * error).mean(axis=-1)
 
 
 def covered(deciles: Floats, observed: Floats) -> np.ndarray:

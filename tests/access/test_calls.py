@@ -49,6 +49,14 @@ def test_a_call_gives_the_best_departure_and_the_latest_return():
     assert (today.depart_at, today.return_at, today.latest_return_at) == (at("06T08"), at("06T16"), at("06T18"))
 
 
+@pytest.mark.parametrize(
+    ("early", "late", "departs"), [(95, 96, "06T03"), (94, 96, "06T04"), (79, 80, "06T04"), (39, 40, "06T04")]
+)
+def test_a_departure_waits_for_more_than_a_point_of_probability_or_for_a_better_call(early, late, departs):
+    waves = [[1, 1]] * early + [[2, 1]] * (late - early) + [[2, 2]] * (100 - late)
+    assert calls(sea(waves))[0].depart_at == at(departs)
+
+
 def test_the_latest_return_stays_within_the_shift_and_the_forecasts_skill():
     assert calls(**DAY_SHIFT)[0].latest_return_at == at("06T19")
     assert calls(build_forecast(skill_hours=24))[0].latest_return_at == at("07T03")

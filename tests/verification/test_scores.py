@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from ops_core.clock import DAY
+from ops_core.forecasting.scale import crps
 from ops_core.verification.accuracy import OURS, RAW_GUIDANCE, accuracy, reliability
 from ops_core.verification.scores import (
     SCORE_COLUMNS,
-    crps,
     has_drifted,
     score_issue,
     verified_skill_hours,
