@@ -31,8 +31,8 @@ def ask(workspace: Workspace, operation: str | None, as_of: datetime | None = No
             raise SeawindowError(f"{plan.name} has no {wanted} first.")
         forecast = stored_forecast(db.folder, issue)
         issued_at = forecast.scenarios.issued_at
-        record = known_at(db, plan, night.issued_at, first=issued_at - 7 * clock.DAY).record
-    return asking.ask(forecast, record, job, plan, night.as_of).text()
+        seen = known_at(db, plan, night.issued_at, first=issued_at - 7 * clock.DAY)
+    return asking.ask(forecast, seen.record, job, plan, night.as_of, seen.doubted).text()
 
 
 def outlook(

@@ -30,9 +30,7 @@ class _Progress(logging.Handler):
 
 def main() -> None:
     quieten(prefect_console=sys.argv[1:2] != ["serve"])
-    log = logging.getLogger("seawindow")
-    log.setLevel(logging.INFO)
-    log.addHandler(_Progress())
+    logging.getLogger("seawindow").addHandler(_Progress())
     try:
         app()
     except SeawindowError as error:

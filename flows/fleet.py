@@ -15,7 +15,6 @@ from typing import Any, ParamSpec, TypeVar
 from prefect import Task
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.settings import get_current_settings
-from prefect.task_runners import TaskRunner
 from prefect.utilities.annotations import quote
 
 from flows.tasks import explained, log
@@ -34,13 +33,21 @@ CLUSTER_WAIT_SECONDS = 20
 @dataclass(frozen=True)
 class Fleet:
     sites_at_once: int
-    cluster: TaskRunner[Any] | None
+    cluster: Any | None  # a DaskTaskRunner, which is an optional extra
 
     def compute(self, task: Task[P, T], *arguments: P.args, **options: P.kwargs) -> T:
-        """Quoted, so that Prefect does not search large values for futures."""
+        """Dask gives a lost worker's task to another. If none is left, it runs here."""
         given = inspect.signature(task.fn).bind(*arguments, **options).arguments
-        quoted: Any = {name: quote(value) for name, value in given.items()}
-        return self.cluster.submit(task, quoted).result() if self.cluster else task(**quoted)
+        if self.cluster and self.cluster.client.nthreads():
+            future = self.cluster.submit(task, given)
+            while self.cluster.client.nthreads():
+                future.wait(CLUSTER_WAIT_SECONDS)
+                if future.wrapped_future.done():
+                    return future.result()
+            future.wrapped_future.cancel()
+            log.warning("The Dask cluster has lost its workers. Running here.")
+        quoted: Any = {name: quote(value) for name, value in given.items()}  # or Prefect searches them for futures
+        return task(**quoted)
 
     def each_site(self, work: Callable[[SitePlan], object], plans: Sequence[SitePlan]) -> dict[str, str]:
         """One site's failure does not stop the others. Returns what went wrong, by site."""

@@ -47,7 +47,7 @@ def issue_report(
     verified = _score_earlier_issues(store, night, seen.record)
     model, notes = model_for(store, fleet, plan, night, seen.record, verified)
     ahead = with_verified_skill(fleet.compute(make_forecast, model, seen.record, guidance, plan, at), verified)
-    assessment = fleet.compute(find_windows, ahead, seen.record, plan, night.as_of)
+    assessment = fleet.compute(find_windows, ahead, seen.record, plan, night.as_of, seen.doubted)
 
     with store.reading() as db:
         revision = issues.revision_of(db, night, plan, seen.record, ahead, assessment)

@@ -25,10 +25,10 @@ def refuse_existing(path: Path) -> None:
         raise ConfigError(f"{path} exists, and was left as it is. Name another file with --config, or move it away.")
 
 
-def from_template(name: str, **values: object) -> bytes:
+def from_template(template: str, **values: object) -> bytes:
     """A configuration that ends with the example operations."""
     head, operations = (
-        files("templates").joinpath(one).read_text("utf-8") for one in (name, "example_operations.toml")
+        files("templates").joinpath(one).read_text("utf-8") for one in (template, "example_operations.toml")
     )
     return f"{Template(head, trim_blocks=True).render(**values)}\n\n{operations}".encode()
 

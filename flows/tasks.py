@@ -17,6 +17,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 log = logging.getLogger("seawindow")
+log.setLevel(logging.INFO)
 quieten(prefect_console=False)  # a worker imports the flows without passing through the command line
 
 

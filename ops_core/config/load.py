@@ -25,6 +25,7 @@ _REMEDIES = {
     "model_attributes_type": "this must be a table of keys and values",
     "string_type": "this must be text. Put it in quotes",
     "float_parsing": "this must be a plain number, such as 1.5, with a point and no unit or quotes",
+    "float_type": "this must be a plain number, such as 1.5, with a point and no unit or quotes",
     "int_parsing": "this must be a whole number, with no unit or quotes",
 }
 _PATTERN_REMEDIES = {

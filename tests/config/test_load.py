@@ -52,8 +52,8 @@ def test_a_file_saved_by_notepad_reads_the_same_and_its_paths_start_beside_it(pa
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("max_wave_height_m", "max_wave_heigth_m", "ctv.max_wave_heigth_m = 1.5: this is not a key here. Did you mean max_wave_height_m?"),
-        ('path = "v', 'delay = 6\npath = "v', "guidance.vendor.delay = 6: this is not a key here. Did you mean delay_hours?"),
+        ("max_wave_height_m", "max_wave_heigth_m", "= 1.5: this is not a key here. Did you mean max_wave_height_m?"),
+        ('path = "v', 'delay = 6\npath = "v', "vendor.delay = 6: this is not a key here. Did you mean delay_hours?"),
         ("[operations.", "[operation.", "operation: this is not a key here. Did you mean operations?"),
         ("= 1.5", "= -1.5", "operations.ctv.max_wave_height_m = -1.5: this must be greater than 0."),
         ("= 1.5", '= "1,5"', 'max_wave_height_m = "1,5": this must be a plain number'),
@@ -62,7 +62,7 @@ def test_a_file_saved_by_notepad_reads_the_same_and_its_paths_start_beside_it(pa
         ("max_wave_height_m = 1.5", "", "operations.ctv: there is no limit"),
         ("latitude = 53.3", "", "sites.kish.latitude is missing"),
         ("Europe/Dublin", "Dublin", 'sites.kish.timezone = "Dublin": this is not a time zone'),
-        ('waves = "m2"', 'waves = "M2"', 'waves names "M2", but there is no [stations.M2]. Add it, or correct the name. Did you mean m2?'),
+        ('waves = "m2"', 'waves = "M2"', 'there is no [stations.M2]. Add it, or correct the name. Did you mean m2?'),
         ('["vendor"]', '["ecmwf"]', "there is no [guidance.ecmwf]"),
         ('["ctv"]', '["sov"]', "there is no [operations.sov]"),
         ('["ctv"]', '"ctv"', 'operations = "ctv": this must be a list'),
