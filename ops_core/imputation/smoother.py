@@ -4,6 +4,7 @@ import numpy as np
 from statsmodels.tsa.statespace.kalman_smoother import SMOOTHER_STATE, SMOOTHER_STATE_COV, KalmanSmoother
 
 from ops_core.imputation.autoregression import Autoregression, bridged, fit_autoregression, learnable
+from ops_core.imputation.caution import leaning_rough
 from ops_core.imputation.gaps import MIN_HOURS, Estimate, Mask, Stretch, around, evened, from_evened
 from ops_core.variables import Floats
 
@@ -25,7 +26,8 @@ def fill_by_smoother(stretch: Stretch) -> Estimate | None:
     level, variance = _smooth(model, (offered[:, chosen] - usual)[near] / scale)
     wanted = stretch.wanted[near]
     mean = usual[stretch.wanted, 0] + scale[0] * level[wanted]
-    return from_evened(mean, scale[0] ** 2 * variance[wanted], stretch.variable)
+    estimate = from_evened(mean, scale[0] ** 2 * variance[wanted], stretch.variable)
+    return leaning_rough(estimate, stretch, alone=np.isnan(offered[stretch.wanted][:, chosen]).all(axis=1))
 
 
 def _usual(series: Floats, focus: float) -> Floats:

@@ -74,3 +74,11 @@ def test_a_three_hourly_station_is_filled_no_worse_than_by_a_line(variable):
 def test_the_band_holds_about_four_hours_in_five(method):
     rows = fills(damaged(TRUTH, spaced(len(TRUTH), 6)), variable="wind_speed", method=method)
     assert 0.73 < rows.truth.between(rows.lower, rows.upper).mean() < 0.88
+
+
+def test_a_blind_fill_between_two_gales_does_not_sag_to_a_workable_day():
+    truth = TRUTH[["wind_speed"]].copy()
+    truth.iloc[1990:2082] = 20
+    hours = np.arange(len(truth))
+    rows = fill_gaps(damaged(truth, (hours >= 2000) & (hours < 2072)), [], build_plan(waves=None))
+    assert rows.value[rows.status == "imputed"].min() > 15
