@@ -1,9 +1,11 @@
 """A Prefect server that schedules: the configured one, or else our own on loopback."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,7 +36,27 @@ def scheduling_server(port: int) -> Iterator[str]:
         temporary_settings({"api.url": f"{address}/api", "api.auth_string": login and login.get_secret_value()}),
     ):
         _wait_until_listening(server, port)
-        yield address
+        with _stopping_with(server):
+            yield address
+
+
+@contextmanager
+def _stopping_with(server: subprocess.Popen) -> Iterator[None]:
+    """A runner would go on polling a dead server for minutes. Ending lets a supervisor start both again."""
+    finished = threading.Event()
+
+    def watch() -> None:
+        server.wait()
+        if not finished.is_set():
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
+        if server.returncode is not None:
+            raise SeawindowError(f"The Prefect server ended (status {server.returncode}). Start `serve` again.")
 
 
 @contextmanager

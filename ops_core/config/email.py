@@ -12,7 +12,7 @@ from ops_core.config.section import Name, Section, Url
 
 _WORD = r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+"
 _ADDRESS = rf"(?!.*=\?){_WORD}(\.{_WORD})*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*"  # "=?" would open an encoded word
-_NAMED_ADDRESS = rf'(\w[^<>@,;:"()\[\]\\]*|"[^"\\]+" ?)<{_ADDRESS}>'
+_NAMED_ADDRESS = re.compile(rf'(?P<quote>"?)(?P<name>[^<>@"\\]*)(?P=quote) *<(?P<address>{_ADDRESS})>')
 
 
 def _one_address(text: str) -> str:
@@ -22,14 +22,13 @@ def _one_address(text: str) -> str:
 
 
 def _sender(text: str) -> str:
-    if (
-        len(text) > 254
-        or "=?" in text
-        or not text.isprintable()
-        or not re.fullmatch(f"{_ADDRESS}|{_NAMED_ADDRESS}", text)
-    ):
-        raise ValueError('this is not one email address. Write "windows@example.org" or "Name <windows@example.org>"')
-    return text
+    """A name is always quoted, so that its commas and stops stay text."""
+    if len(text) <= 254 and text.isprintable() and "=?" not in text:
+        if re.fullmatch(_ADDRESS, text):
+            return text
+        if named := _NAMED_ADDRESS.fullmatch(text):
+            return f'"{name}" <{named["address"]}>' if (name := named["name"].strip()) else named["address"]
+    raise ValueError('this is not one email address. Write "windows@example.org" or "Name <windows@example.org>"')
 
 
 def _host(text: str) -> str:
