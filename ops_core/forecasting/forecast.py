@@ -22,7 +22,8 @@ from ops_core.guidance.runs import Runs
 from ops_core.observations.record import Record
 from ops_core.variables import HORIZON_HOURS, WAVE_HEIGHT, WIND_SPEED, Floats
 
-PAST_NIGHTS = 730
+PAST_NIGHTS = 3 * 365  # enough to see a model's bias in each season
+PAST_NIGHTS_UNGUIDED = 2 * 365  # only the band is then fitted
 LOOKBACK = (PAST_NIGHTS + 12) * DAY
 DEAD_HOURS = 48  # an older measurement says next to nothing about the coming hours
 SETTLED_NIGHTS = 30
@@ -38,7 +39,8 @@ def forecast(
     grid = pd.date_range(as_of - LOOKBACK, as_of, freq="h")
     history = History(record, grid, model.climatologies, model.scaling)
     first = record.own.index[0] if len(record.own) else as_of
-    issues = len(grid) - 1 - 24 * np.arange(min(PAST_NIGHTS, (as_of - first).days), -1, -1)
+    past_nights = min(PAST_NIGHTS if guidance else PAST_NIGHTS_UNGUIDED, (as_of - first).days)
+    issues = len(grid) - 1 - 24 * np.arange(past_nights, -1, -1)
     blind = history.ages(issues[-1])
     own = hindcast(model, history, issues, blind)
 
