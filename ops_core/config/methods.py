@@ -19,15 +19,15 @@ class Forecasting(Section):
 class StackedLstm(Section):
     """The imputation paper's network. It gives the layers and the dropout; the rest is our choice."""
 
-    layers: int = Field(5, ge=1, le=10)
-    units: int = Field(16, ge=1, le=512)
-    dropout: float = Field(0.05, ge=0, lt=1)
-    lags: int = Field(2, ge=1, le=24)
+    layers: int = Field(default=5, ge=1, le=10)
+    units: int = Field(default=16, ge=1, le=512)
+    dropout: float = Field(default=0.05, ge=0, lt=1)
+    lags: int = Field(default=2, ge=1, le=24)
     stateful: bool = False
-    epochs: int = Field(30, ge=1, le=1000)
+    epochs: int = Field(default=30, ge=1, le=1000)
 
 
 class Filling(Section):
     method: FillMethod = "smoother"
-    max_gap_hours: int = Field(72, ge=0, le=720)
+    max_gap_hours: int = Field(default=72, ge=0, le=720)
     lstm: StackedLstm = StackedLstm()

@@ -53,7 +53,7 @@ def fit_autoregression(series: Floats, focus: float) -> Autoregression:
     """`series` is hours by series, each centred on zero. The hours near position `focus` count most."""
     count = series.shape[1]
     slow = pd.DataFrame(series).ewm(alpha=1 / SLOW_HOURS, adjust=False).mean().to_numpy()
-    hours = np.flatnonzero(learnable(np.isfinite(series).all(axis=1)))
+    hours = np.flatnonzero(learnable(np.isfinite(series.sum(axis=1))))
     states = np.hstack([*(series[hours - lag] for lag in range(1, LAGS + 1)), slow[hours - 1]])
     weights = 0.5 ** (np.abs(hours - focus)[:, None] / HALF_LIFE_HOURS)
 

@@ -27,7 +27,7 @@ def fill_by_smoother(stretch: Stretch) -> Estimate | None:
     wanted = stretch.wanted[near]
     mean = usual[stretch.wanted, 0] + scale[0] * level[wanted]
     estimate = from_evened(mean, scale[0] ** 2 * variance[wanted], stretch.variable)
-    return leaning_rough(estimate, stretch, alone=np.isnan(offered[stretch.wanted][:, chosen]).all(axis=1))
+    return leaning_rough(estimate, stretch, alone=np.isfinite(offered[stretch.wanted][:, chosen]).sum(axis=1) == 0)
 
 
 def _usual(series: Floats, focus: float) -> Floats:
@@ -62,7 +62,7 @@ def _closeness(target: Floats, other: Floats) -> float:
     ours, theirs = target[12:] - target[:-12], other[12:] - other[:-12]
     both = np.isfinite(ours + theirs)
     ours, theirs = ours[both], theirs[both]
-    return abs(ours @ theirs) / (np.sqrt((ours @ ours) * (theirs @ theirs)) + 1e-12)
+    return float(abs(ours @ theirs) / (np.sqrt((ours @ ours) * (theirs @ theirs)) + 1e-12))
 
 
 def _smooth(model: Autoregression, series: Floats) -> tuple[Floats, Floats]:

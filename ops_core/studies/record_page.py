@@ -67,7 +67,7 @@ def _wind_against_waves(both: pd.DataFrame) -> Section:
     chart = charts.figure(height_inches=4)
     axes = chart.subplots()
     cells = axes.hexbin(both[WIND_SPEED], both[WAVE_HEIGHT], gridsize=45, bins="log", mincnt=1, cmap="viridis")
-    chart.colorbar(cells, label="Hours")
+    chart.colorbar(cells, label="Hours", format="{x:,.0f}").minorticks_off()
     axes.set(xlabel=f"Wind speed ({UNITS[WIND_SPEED]})", ylabel=f"Wave height ({UNITS[WAVE_HEIGHT]})")
     caption = f"The correlation is {both[WIND_SPEED].corr(both[WAVE_HEIGHT]):.2f}, over {len(both):,} hours."
     return Section("Wind against waves", [Picture(charts.png(chart), "Wave height against wind speed", caption)])
