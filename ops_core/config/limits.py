@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from ops_core.config.section import Height, Section
 from ops_core.variables import KNOT_MS
 
-WaveHeight = Annotated[float, Field(gt=0, le=15, strict=True)]
-WindSpeed = Annotated[float, Field(gt=0, le=60, strict=True)]
+WaveHeight = Annotated[float, Field(gt=0, le=15)]
+WindSpeed = Annotated[float, Field(gt=0, le=60)]
 Bearing = Annotated[float, Field(ge=0, le=360)]
 LIMIT_KEYS = ("max_wave_height_m", "wave_curves", "max_wind_speed_ms", "max_gust_ms", "min_visibility_m")
 

@@ -19,7 +19,7 @@ NO_WAVE_LIMIT = {"max_wave_height_m": None}
         (NO_WAVE_LIMIT | {"max_wind_speed_ms": None}, "there is no limit"),
         ({"wind_height_m": None}, "Add wind_height_m"),
         ({"max_wave_height_m": -1}, "greater than 0"),
-        ({"max_wave_height_m": True}, "valid number"),
+        ({"max_wave_height_m": True}, "not a switch"),
         ({"max_gust_ms": 10}, "a gust is never below the mean"),
         ({"go_probability": 0.49}, "greater than or equal to 0.5"),
         ({"marginal_probability": 0.9}, "is above go_probability"),
