@@ -62,10 +62,10 @@ def pull_sources(workspace: Workspace, as_of: pd.Timestamp) -> list[str]:
             read = partial(pull_feed, feed, settings, plan.site, as_of=as_of, api_key=key)
             pulls[received.feed_source(feed)] = read, settings.source == "files"
     went_well = side_by_side(lambda source: pull(workspace.store, source, *pulls[source]), list(pulls), PULLS_AT_ONCE)
-    return [source.key for source, well in zip(pulls, went_well, strict=True) if not well]
+    return [source.label for source, well in zip(pulls, went_well, strict=True) if not well]
 
 
-@partial(task, task_run_name="pull {source.key}")
+@partial(task, task_run_name="pull {source.label}")
 def pull(store: Store, source: Source, read: Pull, from_files: bool) -> bool:
     """Stores what is new, and what could not be read."""
     with store.reading() as db:
@@ -74,7 +74,7 @@ def pull(store: Store, source: Source, read: Pull, from_files: bool) -> bool:
     for item in _whatever_happens(read, receipts, source):
         if isinstance(item, Failure):
             failures.append(item)
-            log.warning("%s: %s", source.key, item.message)
+            log.warning("%s: %s", source.label, item.message)
             continue
         waiting.append(item)
         if not from_files or sum(len(batch.rows) for batch in waiting) >= FILE_ROWS_AT_ONCE:
@@ -82,12 +82,12 @@ def pull(store: Store, source: Source, read: Pull, from_files: bool) -> bool:
                 added += (rows := received.keep(db, source, waiting))
             waiting.clear()
             if rows > 5000:
-                log.info("%s: read %s", source.key, item.origin)
+                log.info("%s: read %s", source.label, item.origin)
     with store.writing() as db:
         added += received.keep(db, source, waiting) if waiting else 0
         received.note_failures(db, source, failures)
     if added or not failures:
-        log.info("%s: %s", source.key, f"{added:,} new rows" if added else "nothing new")
+        log.info("%s: %s", source.label, f"{added:,} new rows" if added else "nothing new")
     return not failures
 
 
@@ -96,7 +96,7 @@ def _whatever_happens(read: Pull, receipts: Mapping[str, Receipt], source: Sourc
     try:
         yield from read(receipts)
     except Exception as error:
-        yield Failure(source.key, f"It could not be read: {explained(error)}")
+        yield Failure(source.label, f"It could not be read: {explained(error)}")
 
 
 def update_hours(store: Store, fleet: Fleet, plan: SitePlan) -> None:

@@ -11,8 +11,8 @@ from flows.mail import readers_of
 from flows.tasks import log, task
 from flows.train import model_for
 from flows.workspace import feeds_of
+from ops_core import clock
 from ops_core.access.assess import assess
-from ops_core.clock import DAY
 from ops_core.config.sites import SitePlan
 from ops_core.errors import StoreError
 from ops_core.forecasting.forecast import LOOKBACK, forecast
@@ -47,11 +47,12 @@ def issue_report(
     verified = _score_earlier_issues(store, night, seen.record)
     model, notes = model_for(store, fleet, plan, night, seen.record, verified)
     ahead = with_verified_skill(fleet.compute(make_forecast, model, seen.record, guidance, plan, at), verified)
-    assessment = fleet.compute(find_windows, ahead, seen.record, plan, night.as_of, seen.doubted)
+    now = night.as_of if night.replay else clock.now()  # a departure may have passed during training
+    assessment = fleet.compute(find_windows, ahead, seen.record, plan, now, seen.doubted)
 
     with store.reading() as db:
         revision = issues.revision_of(db, night, plan, seen.record, ahead, assessment)
-        earlier_calls = issues.earlier_calls(db, night, since=at - (TRACK_RECORD_DAYS + 2) * DAY)
+        earlier_calls = issues.earlier_calls(db, night, since=at - (TRACK_RECORD_DAYS + 2) * clock.DAY)
         bulletin = Bulletin(
             plan=plan,
             forecast=replace(ahead, notes=(*notes, *ahead.notes)),
@@ -84,8 +85,7 @@ def issue_report(
         if mailing:
             outbox.queue(db, issue, recipients, again=even_if_unchanged)
         messages.save_page(store.folder, issue, report)
-    night.prune(store.folder / scenarios.FOLDER, store.settings.keep_scenarios_days)
-    night.prune(store.folder / messages.PAGES, store.settings.keep_pages_days)
+    scenarios.prune_scenarios(store.folder, night, store.settings.keep_scenarios_days)
     return issue, report
 
 

@@ -28,13 +28,17 @@ def nightly(
     even_if_unchanged: bool = False,
 ) -> str:
     """Forecast each site's access windows and mail its report. With `as_of`, replay a past night."""
-    workspace, time, replay = Workspace.open(config, site), time_of(as_of), as_of is not None
+    workspace, replay = Workspace.open(config, site), as_of is not None
+    time_of(as_of)  # a time that cannot be replayed is the caller's fault, and nobody else needs telling
     store, mail = workspace.store, _mail_for(workspace, email, replay)
     subjects: dict[str, str] = {}
+    if not (mail or replay or email is False) and any(plan.site.recipients for plan in workspace.plans):
+        log.warning("There are recipients but no [email] in the configuration, so reports are only saved.")
 
     def one_site(plan: SitePlan) -> None:
         update_hours(store, fleet, plan)
-        issue, report = issue_report(store, fleet, plan, Night(plan.id, time, replay), bool(mail), even_if_unchanged)
+        night = Night(plan.id, time_of(as_of), replay)  # live, it is not aged by the wait for sources or other sites
+        issue, report = issue_report(store, fleet, plan, night, bool(mail), even_if_unchanged)
         subjects[plan.id] = report.subject
         log.info("%s\n%s: the report is %s", report.subject, plan.id, page_path(store.folder, issue))
         publish(f"report-{plan.id}{'-replay' * replay}", report.markdown_grid)
@@ -43,7 +47,7 @@ def nightly(
 
     try:
         with workspace.exclusively(), fleet_for(workspace.config.fleet) as fleet:
-            pull_sources(workspace, time)
+            pull_sources(workspace, time_of(as_of))
             problems = fleet.each_site(one_site, workspace.plans)
     except Exception as error:
         _tell_of_failure(

@@ -12,7 +12,6 @@ class Storage(Section):
     keep_backups: int = Field(2, ge=1)
     keep_models: int = Field(8, ge=2)
     keep_scenarios_days: int = Field(30, ge=14)  # an issue is scored from its scenarios, a week later
-    keep_pages_days: int = Field(60, ge=1)
 
 
 class FleetSettings(Section):

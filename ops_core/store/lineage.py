@@ -1,7 +1,6 @@
 """Which night something belongs to. Live nights and replays form two lineages that never mix."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -27,10 +26,3 @@ class Night:
     def issue(self, revision: int) -> str:
         """The name of the issue, in tables and on disk. Within a folder, names sort by time."""
         return f"{self.site}/{'replays/' * self.replay}{self.issued_at:%Y%m%dT%H%MZ}-r{revision}"
-
-    def prune(self, folder: Path, keep_days: int) -> None:
-        """Deletes this lineage's files of much earlier issues."""
-        oldest = folder / Night(self.site, self.as_of - pd.Timedelta(days=keep_days), self.replay).issue(1)
-        for path in oldest.parent.glob("????????T????Z-r*"):
-            if path.name < oldest.name:
-                path.unlink()

@@ -12,7 +12,6 @@ from ops_core.errors import StoreError
 from ops_core.reporting.report import Report
 from ops_core.store.files import write_file
 
-PAGES = "reports"
 Audience = tuple[str, ...] | None  # the operations that a reader is limited to, sorted
 
 
@@ -21,7 +20,7 @@ def audience(operations: Iterable[str] | None) -> Audience:
 
 
 def page_path(folder: Path, issue: str) -> Path:
-    return folder / PAGES / f"{issue}.html"
+    return folder / "reports" / f"{issue}.html"
 
 
 def _path(folder: Path, issue: str, readers: Audience) -> Path:

@@ -1,7 +1,7 @@
 """Samples and runs as they were received. A row that its origin corrects is marked as withdrawn, and kept."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -20,17 +20,19 @@ class Source:
     """A station or a feed, and the table that holds its rows."""
 
     key: str
+    label: str = field(compare=False)
     table: str
     times: tuple[str, ...]  # the first places a row in its batch's span
     values: tuple[str, ...]
 
 
 def station_source(name: str) -> Source:
-    return Source(f"station {name}", "samples", ("time",), SAMPLE_COLUMNS)
+    return Source(f"station {name}", f"station {name}", "samples", ("time",), SAMPLE_COLUMNS)
 
 
 def feed_source(feed: Feed) -> Source:
-    return Source(f"guidance {feed.key}", "runs", ("issued_at", "published_at", "valid_at"), GUIDANCE_VARIABLES)
+    times = ("issued_at", "published_at", "valid_at")
+    return Source(f"guidance {feed.key}", f"guidance {feed.label}", "runs", times, GUIDANCE_VARIABLES)
 
 
 def sources_of(plan: SitePlan, feeds: Sequence[Feed]) -> list[Source]:
@@ -180,11 +182,9 @@ def runs(db: Transaction, feed: Feed, first: pd.Timestamp = BEGINNING, last: pd.
 
 def failures(db: Transaction, sources: Sequence[Source]) -> tuple[Failure, ...]:
     """What the last pull of these sources could not read, each under its source's name."""
-    rows = db.run(
-        "SELECT source, message FROM failures WHERE source IN $sources ORDER BY source, origin",
-        sources=[source.key for source in sources],
-    )
-    return tuple(Failure(*row) for row in rows)
+    labels = {source.key: source.label for source in sources}
+    rows = db.run("SELECT source, message FROM failures WHERE source IN $keys ORDER BY source, origin", keys=[*labels])
+    return tuple(Failure(labels[key], message) for key, message in rows)
 
 
 def note_failures(db: Transaction, source: Source, found: Sequence[Failure]) -> None:

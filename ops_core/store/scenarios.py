@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -12,13 +12,12 @@ import pandas as pd
 from ops_core.errors import StoreError
 from ops_core.forecasting.scenarios import Forecast, RunUsed, Scenarios
 from ops_core.store.files import write_file
+from ops_core.store.lineage import Night
 from ops_core.variables import FORECAST_VARIABLES
-
-FOLDER = "scenarios"
 
 
 def _path(folder: Path, issue: str) -> Path:
-    return folder / FOLDER / f"{issue}.npz"
+    return folder / "scenarios" / f"{issue}.npz"
 
 
 def keep_forecast(folder: Path, issue: str, forecast: Forecast) -> None:
@@ -47,3 +46,11 @@ def stored_forecast(folder: Path, issue: str) -> Forecast:
         raise StoreError(
             f"The scenarios of issue {issue} are no longer kept, or are damaged. Run `seawindow run` for new ones."
         ) from error
+
+
+def prune_scenarios(folder: Path, night: Night, keep_days: int) -> None:
+    """Deletes those of much earlier nights in this night's lineage."""
+    oldest = _path(folder, replace(night, as_of=night.as_of - pd.Timedelta(days=keep_days)).issue(1))
+    for path in oldest.parent.glob("*.npz"):
+        if path.name < oldest.name:
+            path.unlink()

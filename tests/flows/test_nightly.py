@@ -134,7 +134,7 @@ def test_an_earlier_model_can_be_put_back_in_use(live):
 
 
 def test_an_issue_is_scored_once_its_week_has_passed_and_its_scenarios_go_later(farm, mail):
-    farm.settings["storage"] = {"keep_scenarios_days": 14, "keep_pages_days": 10}
+    farm.settings["storage"] = {"keep_scenarios_days": 14}
     farm.measure(NIGHT + 15 * DAY)
     farm.replay()
     farm.replay(NIGHT + 6 * DAY)
@@ -142,7 +142,7 @@ def test_an_issue_is_scored_once_its_week_has_passed_and_its_scenarios_go_later(
     farm.replay(NIGHT + 15 * DAY, email=True)
     assert farm.table("scores").groupby(["issued_at", "variable"]).lead_day.count().tolist() == [7] * 4
     kept = {folder: len(list((farm.data / folder).rglob("*-r1.*"))) for folder in ("scenarios", "reports", "messages")}
-    assert kept == {"scenarios": 2, "reports": 2, "messages": 3}
+    assert kept == {"scenarios": 2, "reports": 3, "messages": 3}
     resend(farm.config, issued_at=NIGHT.to_pydatetime())
     assert mail.messages[-1]["Subject"].strip() == farm.table("issues").subject[0]
 
