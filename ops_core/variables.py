@@ -8,6 +8,7 @@ Floats = NDArray[np.floating]
 WIND_SPEED = "wind_speed"
 WAVE_HEIGHT = "wave_height"
 FORECAST_VARIABLES = (WIND_SPEED, WAVE_HEIGHT)
+NOUNS = {WIND_SPEED: "wind", WAVE_HEIGHT: "wave"}  # as in "the wave forecast"
 
 WIND_VARIABLES = (WIND_SPEED, "wind_gust", "wind_direction")
 WAVE_VARIABLES = (WAVE_HEIGHT, "peak_period", "mean_period", "wave_direction")
@@ -36,3 +37,8 @@ NEUTRAL_SHEAR = 0.11  # power-law exponent over open water, for best estimates; 
 HORIZON_HOURS = 168
 DECILE_LEVELS = np.arange(1, 10) / 10
 DECILES = [f"q{level}" for level in range(10, 100, 10)]
+
+
+def words(variable: str) -> str:
+    """Its name as a heading, or at the start of a sentence."""
+    return variable.replace("_", " ").capitalize()

@@ -16,7 +16,7 @@ from ops_core.access.wording import BLANK, named_operation, plain_table, title
 from ops_core.config.operations import Operation
 from ops_core.config.sites import SitePlan
 from ops_core.errors import SeawindowError
-from ops_core.variables import FORECAST_VARIABLES
+from ops_core.variables import FORECAST_VARIABLES, words
 
 FIGURES = ("workable_share", "window_day_share", "wait_p50_hours", "wait_p90_hours")
 MIN_HOURS = 15 * 24  # of a calendar month, measured, before it has figures; and likewise for one year of it
@@ -171,8 +171,8 @@ def _notes(hours: pd.DataFrame, plan: SitePlan) -> Iterator[str]:
     for variable in FORECAST_VARIABLES:
         share = hours[variable].notna().mean() if variable in hours else 0
         if share < 0.995 and any(variable in operation.variables for operation in operations):
-            name = variable.replace("_", " ").capitalize()
-            yield f"{name} is missing for {1 - share:.0%} of these hours, which count as neither calm nor rough."
+            missing = f"{words(variable)} is missing for {1 - share:.0%} of these hours"
+            yield f"{missing}, which count as neither calm nor rough."
     if any(limits.min_visibility_m for limits in every) and not measures_visibility(hours):
         yield "Visibility is not measured here, so its limits are left out and real access is lower."
     if any(limits.max_gust_ms for limits in every) and "wind_gust" not in hours:

@@ -6,7 +6,7 @@ from ops_core.access.assess import DAYS_CALLED
 from ops_core.access.wording import title
 from ops_core.reporting import charts
 from ops_core.reporting.page import BLANK, Block, Caution, Highlights, Page, Picture, Section, Table, render_page
-from ops_core.variables import HORIZON_HOURS, UNITS
+from ops_core.variables import HORIZON_HOURS, UNITS, words
 from ops_core.verification.accuracy import FORECASTERS, OURS, reliability
 from ops_core.verification.outcomes import Tally
 from ops_core.verification.results import Backtest
@@ -56,9 +56,7 @@ def _summary(backtest: Backtest) -> Section:
     held, calls = sum(one.go_calls_held for one in tallies), sum(one.go_calls for one in tallies)
     figures = {f"Go calls that held, of {calls:,}": _share(held, calls)} if tallies else {}
     for variable in backtest.variables:
-        figures[f"{variable.replace('_', ' ').capitalize()} beats climatology to"] = (
-            f"{backtest.skill_hours(variable)} h"
-        )
+        figures[f"{words(variable)} beats climatology to"] = f"{backtest.skill_hours(variable)} h"
     blocks: list[Block] = [Highlights(figures)]
     if len(backtest.nights) < FEW_ISSUES:
         blocks.append(Caution(f"With fewer than {FEW_ISSUES} issues, these figures say little about another season."))
@@ -121,7 +119,7 @@ def _reliability(backtest: Backtest) -> Section:
 
 
 def _accuracy(backtest: Backtest, variable: str) -> Section:
-    name, unit = variable.replace("_", " ").capitalize(), UNITS[variable]
+    name, unit = words(variable), UNITS[variable]
     scores = backtest.accuracy(variable, range(0, HORIZON_HOURS + 1, 6))
     if scores.empty:
         return Section(name, ["No forecast hour was measured."])
