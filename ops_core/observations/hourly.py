@@ -1,5 +1,7 @@
 """From a station's samples to its hours. The hour labelled H is made of the good samples in (H - 1 h, H]."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,9 @@ from ops_core.observations.quality import Verdict, judge
 from ops_core.variables import FORECAST_VARIABLES, NEUTRAL_SHEAR, WIND_SPEED, Floats
 
 REACH = 3 * DAY  # an hour's value depends only on the samples within this of it, and on where the station is moored
+
+# By variable, a newest reading that was left out as too steep a rise. It may yet prove real.
+Doubted = Mapping[str, tuple[pd.Timestamp, float]]
 
 
 def hourly_values(samples: pd.DataFrame, station: Station, track: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -35,20 +40,14 @@ def hours_known_at(
     hours: pd.DataFrame, samples: pd.DataFrame, station: Station, as_of: pd.Timestamp, track: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """The stored hours as they stood at `as_of`: the newest are judged again, without the samples that came later."""
-    past = samples.loc[:as_of]
-    if track is not None:
-        track = track.loc[:as_of]
-    elif len(past):
-        track = past.iloc[:: len(past) // 2000 + 1]
-    tail = hourly_values(past.loc[as_of - 2 * REACH :], station, track)
+    tail = hourly_values(samples.loc[as_of - 2 * REACH : as_of], station, track)
     settled = hours.loc[: as_of - REACH]
     return pd.concat([settled, tail[(tail.index > as_of - REACH) & (tail.index <= as_of)]]).rename_axis("time")
 
 
 def doubted_rises(
     samples: pd.DataFrame, station: Station, as_of: pd.Timestamp, track: pd.DataFrame | None = None
-) -> dict[str, tuple[pd.Timestamp, float]]:
-    """Newest wind and wave readings that were left out as too steep a rise. They may yet prove real."""
+) -> Doubted:
     recent = samples.loc[as_of - REACH : as_of]
     doubted = {}
     for variable, verdicts in (judge(recent, station, track) if len(recent) else {}).items():

@@ -13,7 +13,7 @@ EARTH_RADIUS_KM = 6371
 def off_station(samples: pd.DataFrame, station: Station, track: pd.DataFrame | None) -> np.ndarray:
     """Samples taken beyond the watch radius. With no position configured, home is the median of `track`."""
     away = np.zeros(len(samples), bool)
-    if not {"latitude", "longitude"}.issubset(samples.columns):
+    if not _has_positions(samples):
         return away
     track = samples if track is None or track.empty else track
     (latitudes, longitudes), fixes = _fixes(samples), _fixes(track)
@@ -27,6 +27,19 @@ def off_station(samples: pd.DataFrame, station: Station, track: pd.DataFrame | N
             home = tuple(np.quantile(degrees[known], 0.5, method="nearest") for degrees in fixes)
         away |= stretch.holds(samples.index) & (distance_km(latitudes, longitudes, *home) > station.watch_radius_km)
     return away
+
+
+def last_position(track: pd.DataFrame) -> tuple[float, float] | None:
+    """The latitude and longitude of the newest real fix."""
+    if not _has_positions(track):
+        return None
+    latitudes, longitudes = _fixes(track)
+    fixed = np.flatnonzero(np.isfinite(latitudes))
+    return (float(latitudes[fixed[-1]]), float(longitudes[fixed[-1]])) if len(fixed) else None
+
+
+def _has_positions(table: pd.DataFrame) -> bool:
+    return {"latitude", "longitude"}.issubset(table.columns)
 
 
 def _fixes(table: pd.DataFrame) -> tuple[Floats, Floats]:

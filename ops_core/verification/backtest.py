@@ -2,14 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from ops_core.access.assess import assess
-from ops_core.access.cautions import Doubted
 from ops_core.clock import DAY, HOUR
 from ops_core.config.sites import SitePlan
 from ops_core.errors import SeawindowError
@@ -17,10 +15,10 @@ from ops_core.forecasting.forecast import LOOKBACK, forecast
 from ops_core.forecasting.learning import Current, learn, work_due
 from ops_core.forecasting.scenarios import Forecast
 from ops_core.guidance.runs import Runs
-from ops_core.observations.hourly import doubted_rises, hours_known_at
+from ops_core.observations.known import StationData, known_at
 from ops_core.observations.record import Record, site_record
 from ops_core.variables import HORIZON_HOURS
-from ops_core.verification.results import Backtest, Night
+from ops_core.verification.results import Backtest, BacktestNight
 from ops_core.verification.scores import (
     SCORE_COLUMNS,
     SCORES_KEPT_IN_MIND,
@@ -28,31 +26,6 @@ from ops_core.verification.scores import (
     score_issue,
     with_verified_skill,
 )
-
-
-@dataclass(frozen=True)
-class _Archive:
-    """The stations' hours and samples, read as they stood at a past time."""
-
-    plan: SitePlan
-    hours: Mapping[str, pd.DataFrame]
-    samples: Mapping[str, pd.DataFrame]
-
-    def record(self, as_of: pd.Timestamp, since: pd.Timestamp | None = None) -> Record:
-        known = {
-            name: hours_known_at(self.hours[name].loc[since:], self.samples[name], station, as_of)
-            for name, station in self.plan.stations.items()
-        }
-        return site_record(self.plan.site, known)
-
-    def doubted(self, as_of: pd.Timestamp) -> Doubted:
-        measured_by = self.plan.site.measured_by
-        return {
-            variable: rise
-            for name in set(measured_by.values())
-            for variable, rise in doubted_rises(self.samples[name], self.plan.stations[name], as_of).items()
-            if measured_by.get(variable) == name
-        }
 
 
 def backtest(
@@ -70,40 +43,48 @@ def backtest(
     truth = site_record(plan.site, hours)
     issues = _issues(plan, truth, first_day, last_day, hour, update_every_days)
 
+    stations = {name: StationData(hours[name], samples[name], _daily(samples[name])) for name in plan.stations}
     nights = []
-    for night in _replay(plan, _Archive(plan, hours, samples), guidance, issues, update_every_days):
+    for night in _replay(plan, stations, guidance, issues, update_every_days):
         nights.append(night)
         if progress:
             progress(len(nights), len(issues))
     return Backtest(plan, nights, truth)
 
 
+def _daily(samples: pd.DataFrame) -> pd.DataFrame:
+    """Each day's last position, as the store gives a night."""
+    positions = samples.reindex(columns=["latitude", "longitude"]).dropna()
+    return positions[~positions.index.floor("D").duplicated(keep="last")]
+
+
 def _replay(
     plan: SitePlan,
-    archive: _Archive,
+    stations: Mapping[str, StationData],
     guidance: Sequence[Runs],
     issues: pd.DatetimeIndex,
     update_every_days: int,
-) -> Iterator[Night]:
+) -> Iterator[BacktestNight]:
     current: Current | None = None
     unscored: deque[Forecast] = deque()
     scores = pd.DataFrame(columns=SCORE_COLUMNS)
     for number, as_of in enumerate(issues):
-        record = archive.record(as_of, since=as_of - LOOKBACK)
+        known = known_at(plan, stations, as_of, first=as_of - LOOKBACK)
+        record = known.record
         if unscored and unscored[0].scenarios.issued_at + HORIZON_HOURS * HOUR <= as_of:
             scores = _with(scores, score_issue(unscored.popleft(), record), as_of)
         decision = None
         if number % update_every_days == 0:
             drifted = current is not None and has_drifted(scores, current.model.trained_at)
             if work := work_due(current, record, plan, as_of, drifted):
-                decision = learn(work, current, archive.record(as_of), plan, as_of)
+                decision = learn(work, current, known_at(plan, stations, as_of).record, plan, as_of)
                 model = decision.model or (current.model if current else None)
                 current = Current(model, as_of) if model else None
         issued = with_verified_skill(
             forecast(current.model if current else None, record, guidance, plan, as_of), scores
         )
         unscored.append(issued)
-        yield Night.of(issued, assess(issued, record, plan, as_of, archive.doubted(as_of)), record, decision)
+        yield BacktestNight.of(issued, assess(issued, record, plan, as_of, known.doubted), record, decision)
 
 
 def _with(scores: pd.DataFrame, new: pd.DataFrame, as_of: pd.Timestamp) -> pd.DataFrame:

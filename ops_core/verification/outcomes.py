@@ -8,9 +8,9 @@ import pandas as pd
 
 from ops_core.access.call import Call, Verdict
 from ops_core.access.hindsight import Hindsight, Past
-from ops_core.access.timetable import steps_until
 from ops_core.config.operations import Operation
 from ops_core.config.sites import Site
+from ops_core.guidance.runs import bridged
 from ops_core.observations.record import Record
 from ops_core.variables import NEUTRAL_SHEAR, Floats
 
@@ -41,14 +41,11 @@ def tally(outcomes: Iterable[Outcome]) -> Tally:
     return Tally(len(verified), sum(verified), len(called), len(called) - sum(called))
 
 
-def bridged(hours: pd.DataFrame) -> pd.DataFrame:
-    """Short gaps are joined by a straight line; a direction keeps its last value."""
-    joined = {}
-    for name, values in hours.items():
-        seen = values.notna().to_numpy()
-        gap_hours = steps_until(seen) + steps_until(seen[::-1])[::-1] - 1
-        across = values.ffill() if str(name).endswith("direction") else values.interpolate(limit_area="inside")
-        joined[name] = across.where(gap_hours <= MAX_BRIDGED_HOURS)
+def _without_short_gaps(hours: pd.DataFrame) -> pd.DataFrame:
+    joined = {
+        name: bridged(hours[name].to_numpy(float)[None], MAX_BRIDGED_HOURS + 1, circular=name.endswith("direction"))[0]
+        for name in hours.columns
+    }
     return pd.DataFrame(joined, index=hours.index)
 
 
@@ -56,7 +53,7 @@ class Referee:
     """Judges by the best estimate of the weather, where a call errs on the safe side. The record is not empty."""
 
     def __init__(self, record: Record, wind_height_m: float | None) -> None:
-        self._hours, self._wind_height_m = bridged(record.own), wind_height_m
+        self._hours, self._wind_height_m = _without_short_gaps(record.own), wind_height_m
         self._pasts: dict[Site, Past] = {}
         self._hindsights: dict[tuple[Operation, Site], Hindsight] = {}
 

@@ -12,9 +12,10 @@ from ops_core.access.wording import title
 from ops_core.clock import HOUR
 from ops_core.config.sites import SitePlan
 from ops_core.forecasting.learning import Decision
+from ops_core.forecasting.scale import LEADS
 from ops_core.forecasting.scenarios import Forecast
 from ops_core.observations.record import Record
-from ops_core.variables import DECILES, HORIZON_HOURS, Floats
+from ops_core.variables import DECILES, HORIZON_HOURS, Floats, words
 from ops_core.verification.accuracy import (
     CLIMATOLOGY,
     FORECASTERS,
@@ -28,13 +29,12 @@ from ops_core.verification.outcomes import Outcome, Referee
 from ops_core.verification.scores import days_of_skill
 from ops_core.verification.track_record import TrackRecord
 
-LEADS = np.arange(1, HORIZON_HOURS + 1)
 LEAD_BANDS = (0, 6, 24, 48, 72, 120, 168)
 LEAD_DAYS = tuple(range(0, HORIZON_HOURS + 1, 24))
 
 
 @dataclass(frozen=True)
-class Night:
+class BacktestNight:
     """What is kept of one issue; its scenarios would fill the memory."""
 
     issued_at: pd.Timestamp
@@ -43,7 +43,9 @@ class Night:
     decision: tuple[str, str] | None  # its action and reason
 
     @classmethod
-    def of(cls, forecast: Forecast, assessment: Assessment, record: Record, decision: Decision | None) -> "Night":
+    def of(
+        cls, forecast: Forecast, assessment: Assessment, record: Record, decision: Decision | None
+    ) -> "BacktestNight":
         scenarios = forecast.scenarios
         kept: dict[tuple[str, str], Floats] = {}
         for variable in scenarios.trajectories:
@@ -73,7 +75,7 @@ class Judged:
 @dataclass(frozen=True)
 class Backtest:
     plan: SitePlan
-    nights: Sequence[Night]
+    nights: Sequence[BacktestNight]
     truth: Record
 
     @cached_property
@@ -173,7 +175,7 @@ class Backtest:
             scores = self.accuracy(variable, (0, 72)).set_index("forecaster")
             if OURS in scores.index:
                 lines.append(
-                    f"{variable.replace('_', ' ').capitalize()}, 1–72 h: CRPS {scores.crps[OURS]:.3f}, "
+                    f"{words(variable)}, 1–72 h: CRPS {scores.crps[OURS]:.3f}, "
                     f"the 80% band held {scores.coverage[OURS]:.0%}; "
                     f"better than climatology to {self.skill_hours(variable)} h"
                 )
