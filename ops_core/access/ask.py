@@ -8,7 +8,6 @@ from pydantic import ValidationError
 
 from ops_core.access.assess import assess
 from ops_core.access.call import Call, Verdict
-from ops_core.access.cautions import Doubted
 from ops_core.access.timetable import Timetable
 from ops_core.access.windows import Windows
 from ops_core.access.wording import BLANK, chance, named_operation, plain_table, title
@@ -17,6 +16,7 @@ from ops_core.config.operations import Operation
 from ops_core.config.sites import SitePlan
 from ops_core.errors import SeawindowError
 from ops_core.forecasting.scenarios import Forecast
+from ops_core.observations.hourly import Doubted
 from ops_core.observations.record import Record
 
 JOB = "This job"

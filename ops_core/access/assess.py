@@ -7,12 +7,13 @@ import pandas as pd
 
 from ops_core.access.call import Assessment
 from ops_core.access.caller import Caller
-from ops_core.access.cautions import Cautions, Doubted
+from ops_core.access.cautions import Cautions
 from ops_core.access.loads import station_limits
 from ops_core.access.timetable import Timetable
 from ops_core.clock import HOUR
 from ops_core.config.sites import SitePlan
 from ops_core.forecasting.scenarios import Forecast
+from ops_core.observations.hourly import Doubted
 from ops_core.observations.record import Record
 from ops_core.variables import HORIZON_HOURS
 

@@ -66,10 +66,7 @@ class Caller:
         is_today = day == self._local_day(now)
         verdict, reason, spare = Verdict.NO_GO, None, None
         if go.any():
-            soon = times[start] - now <= SOON
-            reason = (self.cautions.over_the_limit(operation) if soon else None) or (
-                self.cautions.stale(operation) if soon or is_today else None
-            )
+            reason = self.cautions.against(operation, soon=times[start] - now <= SOON, today=is_today)
             verdict, spare = (Verdict.MARGINAL, None) if reason else (Verdict.GO, self._spare_hours(start))
         elif (starts[0] if is_today else starts[len(starts) // 2]) >= self.skill_hours:
             verdict, reason = Verdict.OUTLOOK, self._beyond_skill("This is")

@@ -1,7 +1,5 @@
 """Reasons to hold back a go that the probability alone would give."""
 
-from collections.abc import Mapping
-
 import pandas as pd
 
 from ops_core.access.loads import AT_THE_LIMIT, loads
@@ -10,14 +8,11 @@ from ops_core.clock import HOUR
 from ops_core.config.operations import Operation
 from ops_core.config.sites import SitePlan
 from ops_core.forecasting.scenarios import Forecast
+from ops_core.observations.hourly import Doubted
 from ops_core.observations.record import Record
-from ops_core.variables import WAVE_HEIGHT, WIND_SPEED
+from ops_core.variables import NOUNS
 
 SOON = 3 * HOUR
-NOUNS = {WIND_SPEED: "wind", WAVE_HEIGHT: "wave"}
-
-# By variable, a newest reading that quality control left out as too steep a rise. It may yet prove real.
-Doubted = Mapping[str, tuple[pd.Timestamp, float]]
 
 
 class Cautions:
@@ -29,20 +24,28 @@ class Cautions:
         self._forecast, self._plan, self._hour = forecast, plan, hour
         known = Record(record.own.loc[:hour])
         self._measured_at = {variable: known.latest(variable) for variable in NOUNS}
-        latest = known.own.loc[hour - plan.calls.max_measurement_age_hours * HOUR :].ffill().tail(1)
-        latest = latest.assign(**{variable: value for variable, (_, value) in doubted.items()})
-        self._reading = as_scenario(latest, plan.wind_height_m) if len(latest) else None
+        self._latest = known.own.loc[hour - plan.calls.max_measurement_age_hours * HOUR :].ffill().tail(1)
+        self._rises = pd.DataFrame({variable: value for variable, (_, value) in doubted.items()}, index=[hour])
 
-    def over_the_limit(self, operation: Operation) -> str | None:
-        if self._reading is None:
+    def against(self, operation: Operation, *, soon: bool, today: bool) -> str | None:
+        """A reading that the forecast starts from counts only soon; what the forecast has not seen counts all day."""
+        if soon and (cause := self._outside(operation, self._latest)):
+            return f"The latest reading is outside the limit on {cause}."
+        return (self._stale(operation) or self._unconfirmed(operation)) if soon or today else None
+
+    def _unconfirmed(self, operation: Operation) -> str | None:
+        cause = self._outside(operation, self._rises)
+        return cause and f"The latest reading, a steep rise that is not yet confirmed, is outside the limit on {cause}."
+
+    def _outside(self, operation: Operation, reading: pd.DataFrame) -> str | None:
+        """The first limit that the reading breaks."""
+        if reading.empty:
             return None
-        for limits in operation.all_limits:
-            for cause, load in loads(limits, self._reading, self._plan.site).items():
-                if load.item() > AT_THE_LIMIT:
-                    return f"The latest reading is outside the limit on {cause}."
-        return None
+        scenario = as_scenario(reading, self._plan.wind_height_m)
+        every = (loads(limits, scenario, self._plan.site) for limits in operation.all_limits)
+        return next((cause for one in every for cause, load in one.items() if load.item() > AT_THE_LIMIT), None)
 
-    def stale(self, operation: Operation) -> str | None:
+    def _stale(self, operation: Operation) -> str | None:
         rules, runs = self._plan.calls, self._forecast.runs
         for variable in operation.variables:
             if (measured_at := self._measured_at[variable]) is None:

@@ -130,6 +130,13 @@ def test_a_steep_rise_that_quality_control_doubts_still_holds_back_a_go():
     )
 
 
+@pytest.mark.parametrize(("rise", "verdict"), [(4.6, Verdict.MARGINAL), (1.5, Verdict.GO)])
+def test_a_doubted_rise_over_the_limit_counts_all_day_since_the_forecast_has_not_seen_it(rise, verdict):
+    plan, doubted = build_plan({"ctv": CTV | {"shift": ["10:00", "19:00"]}}), {"wave_height": (ISSUED_AT, rise)}
+    today, tomorrow, *_ = assess(build_forecast(), build_record(), plan, ISSUED_AT, doubted).calls
+    assert (today.verdict, today.depart_at, tomorrow.verdict) == (verdict, at("06T10"), Verdict.GO)
+
+
 def test_a_reading_that_came_after_the_issue_counts_once_its_time_has_come():
     record = build_record(waves=[1, 1, 1, 2], last=at("06T06"))
     assert calls(record=record, now=at("06T05"))[0].verdict is Verdict.GO
