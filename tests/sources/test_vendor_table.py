@@ -29,6 +29,12 @@ def test_winds_are_told_apart_by_the_heights_in_their_names():
     assert (runs.wind_speed.item(), runs.upper_wind_speed.item()) == (9, 12)
 
 
+def test_the_eastward_part_of_a_gale_from_the_north_is_not_taken_for_its_speed():
+    assert read(f"issued_at,valid_at,U10 (m/s)\n{TIMES},18\n").wind_speed.item() == 18
+    assert "wind_speed" not in read(f"issued_at,valid_at,u10 (m/s),v10 (m/s),swh (m)\n{TIMES},1,-18,3\n")
+    assert read(f"issued_at,valid_at,U10,V10,WS (m/s)\n{TIMES},1,-18,18\n").wind_speed.item() == 18
+
+
 def test_hub_height_wind_is_not_taken_for_ten_metre_wind():
     text = f"issued_at,valid_at,wind_speed_100m (m/s)\n{TIMES},12\n"
     with pytest.raises(SourceError, match=r"wind_height_m = 100 under \[guidance.vendor\]"):

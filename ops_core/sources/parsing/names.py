@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from ops_core.config.units import conversion
 from ops_core.sources.parsing.unclear import Unclear, quoted
-from ops_core.variables import FORECAST_VARIABLES, UNITS
+from ops_core.variables import FORECAST_VARIABLES, UNITS, WIND_SPEED
 
 _TIME = r"(obs|observation|sample|measurement|record|epoch|unix|iso)?(date)?(and)?time(stamp)?\d?|epoch|(datum)?zeit"
 _SENSOR = r"\d*[abcehnsw]?"  # one of several: a number, a letter or a boom's bearing
@@ -93,6 +93,8 @@ def unit_in(name: str, variable: str) -> str | None:
 def candidates(names: Sequence[str], role: str) -> list[int]:
     """The positions of the columns that are plainly named for a role."""
     ranks = [_plain_roles(name).get(role) for name in names]
+    if role == WIND_SPEED and "v10" in map(stem, names):  # U10 is then the eastward component, and not the speed
+        ranks = [None if stem(name) == "u10" else rank for name, rank in zip(names, ranks, strict=True)]
     best = min((rank for rank in ranks if rank is not None), default=-1)
     return [position for position, rank in enumerate(ranks) if rank == best]
 
