@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
-from difflib import get_close_matches
 from itertools import pairwise
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -11,7 +10,7 @@ import pandas as pd
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from ops_core.clock import DAY
-from ops_core.config.section import Height, Latitude, LocalPath, Longitude, Section, Url, Zone
+from ops_core.config.section import Height, Latitude, LocalPath, Longitude, Section, Url, Zone, suggestion
 from ops_core.config.units import conversion, unit_names
 from ops_core.variables import GUIDANCE_VARIABLES, MEASURED_VARIABLES, UNITS
 
@@ -37,9 +36,7 @@ Code = Annotated[str, Field(min_length=1, max_length=100, coerce_numbers_to_str=
 
 def _refuse_unknown(key: str, known: tuple[str, ...]) -> None:
     if key not in known:
-        close = get_close_matches(key, known, n=1)
-        remedy = f"Did you mean {close[0]}?" if close else f"Use any of {', '.join(known)}"
-        raise ValueError(f'"{key}" is not something that is read here. {remedy}')
+        raise ValueError(f'"{key}" is not something that is read here. {suggestion(key, known)}')
 
 
 class Labelled(Section):
