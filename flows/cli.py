@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from contextlib import suppress
 
 import typer
 
@@ -25,7 +26,8 @@ class _Progress(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         is_warning = record.levelno >= logging.WARNING
-        typer.secho(self.format(record), err=is_warning, fg="yellow" if is_warning else None)
+        with suppress(OSError, UnicodeError):  # a closed pipe or a full log must not stop the mail
+            typer.secho(self.format(record), err=is_warning, fg="yellow" if is_warning else None)
 
 
 def main() -> None:

@@ -33,13 +33,14 @@ fill = task(fill_gaps, name="fill")
 @flow(name="ingest", persist_result=False)
 def ingest(config: Path, site: str | None = None) -> str:
     """Pull new data, check its quality and fill its gaps."""
-    workspace, lines = Workspace.open(config, site), []
+    workspace = Workspace.open(config, site)
+    lines: list[str] = []
 
     def one_site(plan: SitePlan) -> None:
         update_hours(workspace.store, fleet, plan)
         with workspace.store.reading() as db:
-            lines.append(f"{plan.id}: {hours.summary(db, plan)}")
-        log.info(lines[-1])
+            lines.append(line := f"{plan.id}: {hours.summary(db, plan)}")
+        log.info(line)
 
     with workspace.exclusively(), fleet_for(workspace.config.fleet) as fleet:
         failed = pull_sources(workspace, clock.now())

@@ -53,7 +53,8 @@ def _send_pending(store: Store, email: Email, site: str, issue: str) -> None:
     """Raises if another try might help."""
     with store.reading() as db:
         owed = outbox.pending(db, issue)
-    secret, refusals = smtp_secret(email), []
+    secret = smtp_secret(email)
+    refusals: list[MailRefused] = []
     for one in owed:
         # A fault of the server's, which may take a minute to show, would be the same for everyone.
         refusal = next((earlier for earlier in refusals if not earlier.about_recipient), None)

@@ -13,7 +13,7 @@ from flows.workspace import Workspace
 from ops_core.config.load import load_config
 from ops_core.config.root import Config
 from ops_core.errors import ConfigError, SeawindowError
-from ops_core.store.files import write_file
+from ops_core.store.files import appearing
 
 
 @flow(name="scheduled-issue", persist_result=False)
@@ -23,8 +23,8 @@ def scheduled_issue(config: Path, even_if_unchanged: bool = False) -> None:
         return
     try:
         load_and_remember(config)
-    except ConfigError as error:
-        _tell_last_known_recipients(config, error)
+    except ConfigError:
+        _tell_last_known_recipients(config)
         raise
     nightly.fn(config, even_if_unchanged=even_if_unchanged)
 
@@ -47,21 +47,25 @@ def load_and_remember(config: Path) -> Config:
     """Keeps a copy, so that an evening's typing error brings a notice in the morning, and not silence."""
     loaded = load_config(config)
     try:
-        write_file(_last_good(config), config.read_bytes())
+        with appearing(_last_good(config)) as draft:
+            draft.touch(0o600)  # the original may be private
+            draft.write_bytes(config.read_bytes())
     except (OSError, SeawindowError) as error:
         log.warning("If the configuration breaks, its recipients cannot be told: %s", error)
     return loaded
 
 
-def _tell_last_known_recipients(config: Path, error: ConfigError) -> None:
+def _tell_last_known_recipients(config: Path) -> None:
     """The copy gives addresses alone. A report from it could say "go" under a limit that has since been lowered."""
     try:
         known = load_config(_last_good(config))
     except ConfigError:
         return
+    # The fault itself may quote another site's limits or addresses.
+    problem = "the configuration cannot be used. `seawindow check` on the server says why."
     for site in known.sites:
         if known.email:
-            send_notices(known.email, known.plan(site), f"the configuration cannot be used. {error}")
+            send_notices(known.email, known.plan(site), problem)
 
 
 def _last_good(config: Path) -> Path:

@@ -31,7 +31,7 @@ def _is_unexplained(_task: Any, _run: Any, state: State) -> bool:
 
 def task(function: Callable[P, T], **options: Any) -> prefect.Task[P, T]:
     """Tried again once, unless the failure is one that the user has to mend."""
-    defaults = {"retries": 1, "retry_delay_seconds": 1, "retry_condition_fn": _is_unexplained}
+    defaults: dict[str, Any] = {"retries": 1, "retry_delay_seconds": 1, "retry_condition_fn": _is_unexplained}
     return prefect.Task(function, cache_policy=NO_CACHE, persist_result=False, **defaults | options)
 
 

@@ -27,7 +27,8 @@ learn_from = task(learn, name="learn")
 @flow(name="train", persist_result=False)
 def train(config: Path, site: str | None = None, as_of: datetime | None = None) -> str:
     """Retrain on the stored record. The result is put in use only if it is no worse than the current model."""
-    workspace, time, lines = Workspace.open(config, site), time_of(as_of), []
+    workspace, time = Workspace.open(config, site), time_of(as_of)
+    lines: list[str] = []
 
     def one_site(plan: SitePlan) -> None:
         night = Night(plan.id, time, replay=as_of is not None)

@@ -79,10 +79,11 @@ def _fault(error: ErrorDetails) -> str:
     if kind == "missing":
         return f"{key} is missing. Add it."
     if kind == "extra_forbidden":
-        if re.search("password|secret|key|token", str(place[-1])):
+        if re.search("pass|secret|key|token", str(place[-1]), re.IGNORECASE):
             return (
                 f"{key} is not a key. Secrets go in the environment: SEAWINDOW_SMTP_SECRET, SEAWINDOW_OPEN_METEO_KEY."
             )
+        value = value if isinstance(value, int | float) else None  # unknown text may be a secret
         remedy = f"this is not a key here. {suggestion(str(place[-1]), _keys_beside(error['loc']))}"
     elif kind.startswith("union_tag"):
         key, value, remedy = f"{key}.source", value.get("source"), 'set source = "open-meteo" or "files"'
@@ -98,7 +99,7 @@ def _fault(error: ErrorDetails) -> str:
 
 
 def _shown(key: str, value: object) -> str:
-    if value is None or isinstance(value, dict):
+    if value is None or isinstance(value, dict) or key.endswith("url"):  # an address may hold a token or a login
         return key
     text = json.dumps(value, default=str, ensure_ascii=False)
     return f"{key} = {text[:_LONGEST_VALUE]}{'...' * (len(text) > _LONGEST_VALUE)}"

@@ -149,6 +149,6 @@ class Operation(Limits):
 
 
 class CallRules(Section):
-    max_measurement_age_hours: float = Field(6, gt=0, le=HORIZON_HOURS)
-    max_guidance_age_hours: float = Field(36, gt=0, le=HORIZON_HOURS)
-    expires_after_hours: int = Field(24, ge=1, le=72)
+    max_measurement_age_hours: float = Field(default=6, gt=0, le=HORIZON_HOURS)
+    max_guidance_age_hours: float = Field(default=36, gt=0, le=HORIZON_HOURS)
+    expires_after_hours: int = Field(default=24, ge=1, le=72)

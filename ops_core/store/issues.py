@@ -152,5 +152,6 @@ def _calls(db: Transaction, issues: list[str]) -> dict[str, list[Call]]:
 
 
 def _call(row: dict[str, Any]) -> Call:
-    times = {name: timestamp(value) for name, value in row.items() if name.endswith("_at") and value}
-    return Call(**row | times | {"verdict": Verdict(row["verdict"]), "uncorrected": tuple(row["uncorrected"])})
+    row |= {name: timestamp(value) for name, value in row.items() if name.endswith("_at") and value}
+    row |= {"verdict": Verdict(row["verdict"]), "uncorrected": tuple(row["uncorrected"])}
+    return Call(**row)

@@ -85,6 +85,14 @@ def test_a_password_in_the_file_is_refused_without_being_repeated(path):
     assert "SEAWINDOW_SMTP_SECRET" in refusal(path) and "hunter2" not in refusal(path)
 
 
+@pytest.mark.parametrize(
+    "line", ['PassWord = "hunter2"', 'login = "hunter2"', 'heartbeat_url = "example.org/hunter2"', 'x = ["hunter2"]']
+)
+def test_text_that_may_be_a_secret_is_never_repeated(path, line):
+    path.write_text(f"{line}\n{GOOD}", "utf-8")
+    assert line.split()[0] in refusal(path) and "hunter2" not in refusal(path)
+
+
 def test_a_file_that_cannot_be_read_says_why(path):
     assert "seawindow init" in refusal(path)
     path.write_text(GOOD, "utf-16")

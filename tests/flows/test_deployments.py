@@ -108,7 +108,8 @@ def test_a_configuration_broken_overnight_brings_a_notice_and_no_report(path, pr
         with pytest.raises(ConfigError):
             scheduled.scheduled_issue(path)
     [notice] = mail.to("planner@example.org")
-    assert "the configuration cannot be used" in notice.get_body(("plain",)).get_content()
+    said = notice.get_body(("plain",)).get_content()
+    assert "the configuration cannot be used" in said and path.name not in said
 
 
 def test_a_configured_server_is_used_and_one_that_is_down_is_named(prefect_server):

@@ -79,6 +79,17 @@ def test_a_corrected_measurement_makes_a_revision_and_a_later_one_does_not(farm)
     assert farm.table("issues").revision.tolist() == [1, 2]
 
 
+def test_a_sudden_rise_that_is_not_yet_confirmed_is_told_and_holds_back_todays_go(farm, mail):
+    farm.settings["operations"]["ctv"] = {"max_wave_height_m": 4, "duration_hours": 2, "shift": ["05:00", "07:00"]}
+    farm.replay()
+    assert farm.table("calls").verdict[0] == "go"
+    farm.write("buoy-rise.csv", farm.weather.loc[NIGHT:NIGHT].assign(wave_height=7))
+    farm.replay(email=True)
+    assert farm.table("calls").verdict[0] == "marginal"
+    assert "7.0 m at 04:00, rose too steeply" in text_of(mail.messages[0])
+    assert "First go: Thu" not in answers.ask(farm.workspace, "ctv", NIGHT.to_pydatetime())
+
+
 def test_a_contractor_sees_only_their_operation_and_no_other_recipient(farm, mail):
     farm.settings["operations"]["blades"] = {"max_wave_height_m": 1.0, "duration_hours": 6}
     farm.site |= {"operations": ["ctv", "blades"], "recipients": [PLANNER, {"address": SKIPPER, "operations": ["ctv"]}]}
