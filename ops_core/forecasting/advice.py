@@ -16,7 +16,7 @@ WIDE_LEADS = np.arange(1 - MARGIN, HORIZON_HOURS + MARGIN + 1)
 INNER = slice(MARGIN, -MARGIN)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Advice:
     """One feed, on the forecasting scale. The last issue is tonight's."""
 

@@ -1,14 +1,15 @@
 """Weigh a site's own forecast and its guidance by lead, and size the band by the errors of past nights."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from ops_core.forecasting.advice import INNER, MARGIN, Advice
-from ops_core.forecasting.regression import NEARBY, Pairs, Predictor
-from ops_core.forecasting.scale import LEADS, MEDIAN, NORMAL_DECILES, Scale, spread_of
+from ops_core.forecasting.advice import INNER, MARGIN
+from ops_core.forecasting.consensus import Consensus
+from ops_core.forecasting.nights import Nights
+from ops_core.forecasting.regression import NEARBY, Pairs, Predictor, row_mean
+from ops_core.forecasting.scale import LEADS, MEDIAN, NORMAL_DECILES, spread_of
 from ops_core.variables import DECILE_LEVELS, HORIZON_HOURS, Floats
 
 PRIOR_CASES = 12  # the stated errors count as this many nights of measured ones
@@ -19,86 +20,11 @@ BAND_LEADS = np.array([0, 3, 9, 24, 48, 84, 126, HORIZON_HOURS])
 
 
 @dataclass(frozen=True)
-class Nights:
-    """One variable on the forecasting scale, issues by leads. The last issue is tonight's."""
-
-    own: Floats  # deciles from the site's record
-    usual: Floats  # the climatology's median
-    usual_spread: Floats  # tonight's, by lead
-    measured: Floats  # what then happened; NaN where it was not measured or is still to come
-    before: Floats  # issues by the MARGIN hours up to each issue, as blind as tonight
-    seasons: Floats  # issues by yearly harmonics
-    fresh: np.ndarray  # the issues whose latest measurement was about as recent as tonight's
-
-
-@dataclass(frozen=True)
-class Consensus:
-    """The feeds' weighted mean, each less its own bias."""
-
-    pull: Floats  # its departure from the site's own median, fading beyond the ends of the runs
-    level: Floats  # issues by WIDE_LEADS
-    dissent: list[Floats]  # each feed's departure from it
-    change: Floats  # since the runs of a day earlier
-    given: np.ndarray  # where any feed spoke
-    presence: Floats  # by lead: 1 within a run, fading beyond it
-    error: Floats  # its stated error, as a share of the site's climatological spread
-
-
-@dataclass(frozen=True)
 class Blend:
     deciles: Floats  # tonight's, leads by deciles
     surprises: Floats  # past errors in units of their forecast spread, issues by leads
     skill_hours: int
     cases: int  # past nights that the first day's weights rest on
-
-
-def stated_error(hours_since_issue: Floats) -> Floats:
-    """A global model's error at a point, as a share of the climatological spread, before any is measured."""
-    return 0.45 + 0.6 * (hours_since_issue / HORIZON_HOURS) ** 1.5
-
-
-def consensus(nights: Nights, advice: Sequence[Advice], scale: Scale) -> Consensus:
-    median = nights.own[..., MEDIAN]
-    pulls, levels, changes, weights, presences, errors = [], [], [], [], [], []
-    for one in advice:
-        spoken = one.silence_hours[INNER] == 0
-        miss = (nights.measured - one.values[:, INNER])[:, spoken]
-        paired = np.isfinite(miss)
-        nights_paired = paired.any(axis=1).sum()
-        bias = np.nansum(miss) / max(paired.sum(), 1) * nights_paired / (nights_paired + 2)
-        level = one.values + np.float32(bias)
-        presence = np.exp(-one.silence_hours / (scale.memory_hours / 2)).astype("f4")
-        error = stated_error(one.age_hours + one.nearest.clip(0).astype("f4"))
-        # A feed counts for less if it is far from the latest measurements, or older than the others.
-        astray = 1 + (_row_mean(nights.before - level[:, :MARGIN]) / scale.spread) ** 2
-        older = np.exp(-one.age_hours.clip(0, 200) / 24)
-        anchor = one.nearest[INNER].clip(1, HORIZON_HOURS) - 1
-        fading = np.exp(-one.silence_hours[INNER] / scale.memory_hours).astype("f4")
-        pulls.append(np.nan_to_num(level[:, INNER] - median[:, anchor]) * fading)
-        levels.append(np.nan_to_num(level))
-        changes.append(np.nan_to_num(one.values - one.earlier)[:, INNER] * fading)
-        weights.append(np.isfinite(level) * presence * older / astray)
-        presences.append(fading)
-        errors.append(error[:, INNER])
-    total = sum(weights)
-    shares = [weight / np.maximum(total, 1e-30) for weight in weights]
-
-    def mean(values: Sequence[Floats], leads: slice = INNER) -> Floats:
-        return sum(share[:, leads] * one for share, one in zip(shares, values, strict=True))
-
-    pull = mean(pulls)
-    return Consensus(
-        pull=pull,
-        level=mean(levels, slice(None)),
-        dissent=[
-            (one - pull) * np.minimum(share[:, INNER] * len(shares), 1)
-            for one, share in zip(pulls, shares, strict=True)
-        ],
-        change=mean(changes),
-        given=total > 0,
-        presence=mean(presences)[-1],
-        error=mean(errors),
-    )
 
 
 def blend(nights: Nights, guide: Consensus | None, other: Consensus | None) -> Blend:
@@ -170,8 +96,8 @@ def _guidance_predictors(nights: Nights, guide: Consensus) -> list[Predictor]:
         *(Predictor(around(hours), 0.2) for hours in (-9, -3, 3, 9)),  # timing errors
         *(Predictor(one, 0.3) for one in guide.dissent if len(guide.dissent) > 1),
         Predictor(guide.change, 0.2),
-        Predictor(_row_mean(missed[:, -3:]), 0.2),
-        Predictor(_row_mean(missed), 0.2),
+        Predictor(row_mean(missed[:, -3:]), 0.2),
+        Predictor(row_mean(missed), 0.2),
         *(Predictor(_recent(first_day, days), 0.3) for days in (3, 20)),
         Predictor(guide.pull * (guide.error - guide.error[-1]), 1),  # a staler run pulls less
         Predictor(height, 0.1),
@@ -225,13 +151,9 @@ def _shifted(values: Floats, hours: int) -> Floats:
     return values[:, (LEADS - 1 + hours).clip(0, HORIZON_HOURS - 1)]
 
 
-def _row_mean(values: Floats) -> Floats:
-    return np.nansum(values, axis=1, keepdims=True) / np.maximum(np.isfinite(values).sum(axis=1, keepdims=True), 1)
-
-
 def _recent(first_day_misses: Floats, days: int) -> Floats:
     """The guidance's mean miss over the nights before each issue."""
     kernel = np.exp(-np.arange(4 * days) / days)
-    misses, seen = _row_mean(first_day_misses)[:, 0], np.isfinite(first_day_misses).any(axis=1)
+    misses, seen = row_mean(first_day_misses)[:, 0], np.isfinite(first_day_misses).any(axis=1)
     total, weight = (np.convolve(np.append(0, one[:-1]), kernel)[: len(one)] for one in (misses, seen))
     return (total / (weight + 1))[:, None]

@@ -8,14 +8,15 @@ import pandas as pd
 
 from ops_core.clock import DAY
 from ops_core.config.sites import SitePlan
-from ops_core.forecasting.advice import INNER, MARGIN, Advice, gather
-from ops_core.forecasting.blend import Blend, Nights, blend, consensus
-from ops_core.forecasting.climatology import cycles
+from ops_core.forecasting.advice import INNER, Advice, gather
+from ops_core.forecasting.blend import Blend, blend
+from ops_core.forecasting.consensus import consensus, is_credible
 from ops_core.forecasting.history import History
 from ops_core.forecasting.learning import NETWORK_DAYS, hindcast, unfit, untrained
 from ops_core.forecasting.model import Model
+from ops_core.forecasting.nights import DEAD_HOURS, Nights
 from ops_core.forecasting.sampling import draw
-from ops_core.forecasting.scale import LEADS, MEDIAN, SCALES, spread_of
+from ops_core.forecasting.scale import SCALES
 from ops_core.forecasting.scenarios import Forecast, RunUsed, Scenarios
 from ops_core.guidance.fields import hourly_fields
 from ops_core.guidance.runs import Runs
@@ -25,7 +26,6 @@ from ops_core.variables import HORIZON_HOURS, WAVE_HEIGHT, WIND_SPEED, Floats
 PAST_NIGHTS = 3 * 365  # enough to see a model's bias in each season
 PAST_NIGHTS_UNGUIDED = 2 * 365  # only the band is then fitted
 LOOKBACK = (PAST_NIGHTS + 12) * DAY
-DEAD_HOURS = 48  # an older measurement says next to nothing about the coming hours
 SETTLED_NIGHTS = 30
 WORDS = {WIND_SPEED: "wind", WAVE_HEIGHT: "wave"}
 
@@ -45,8 +45,9 @@ def forecast(
     own = hindcast(model, history, issues, blind)
 
     age_hours = dict(zip(history.variables, blind, strict=False))
-    nights = {name: _nights(history, name, own[name], issues, blind) for name in own}
-    advice = {name: gather(guidance, name, grid[issues], plan.wind_height_m) for name in own}
+    nights = {name: Nights.of(history, name, own[name], issues, blind) for name in own}
+    offered = {name: gather(guidance, name, grid[issues], plan.wind_height_m) for name in own}
+    advice = {name: [one for one in offered[name] if is_credible(one, nights[name], SCALES[name])] for name in own}
     guides = {name: consensus(nights[name], feeds, SCALES[name]) for name, feeds in advice.items() if feeds}
     blends = {
         name: blend(nights[name], guides.get(name), next((guides[other] for other in guides if other != name), None))
@@ -54,8 +55,10 @@ def forecast(
         if name in guides or age_hours[name] <= DEAD_HOURS
     }
 
+    blends = {name: one for name, one in blends.items() if np.isfinite(one.deciles).all()}
+
     random = np.random.default_rng([zlib.crc32(plan.id.encode()), history.hours[issues[-1]]])
-    trajectories, fields = draw(blends, random), hourly_fields(guidance, as_of)
+    trajectories, fields = draw(blends, random), hourly_fields(guidance, as_of, plan.calls.max_guidance_age_hours)
     return Forecast(
         scenarios=Scenarios(as_of, HORIZON_HOURS, trajectories, plan.wind_height_m, fields),
         skill_hours={name: blends[name].skill_hours if name in blends else 0 for name in own},
@@ -64,25 +67,10 @@ def forecast(
             for name, feeds in advice.items()
             for one in feeds
         ),
-        notes=_notes(model, blends, advice, age_hours),
+        notes=(*_notes(model, blends, advice, age_hours), *_left_out(offered, advice)),
         raw_guidance={name: _raw(feeds, name) for name, feeds in advice.items() if feeds},
         recurrent={name: SCALES[name].back(np.sort(own[name][-1])) for name in own},
         climatology={name: SCALES[name].back(history.usual[name][-HORIZON_HOURS:]) for name in own},
-    )
-
-
-def _nights(history: History, variable: str, own: Floats, issues: np.ndarray, blind: np.ndarray) -> Nights:
-    measured, usual = history.measured[variable], history.usual[variable]
-    ahead, lags = issues[:, None] + LEADS, np.arange(MARGIN - 1, -1, -1)
-    ages = history.latest(variable, issues, blind)[1]
-    return Nights(
-        own=own,
-        usual=usual[:, MEDIAN][ahead],
-        usual_spread=spread_of(usual[ahead[-1]]),
-        measured=measured[ahead],
-        before=np.where(lags >= ages[-1], measured[issues[:, None] - lags], np.nan),
-        seasons=cycles(history.hours[issues])[:, :4],
-        fresh=np.minimum(ages, DEAD_HOURS) <= ages[-1] + 3,
     )
 
 
@@ -108,9 +96,19 @@ def _notes(
             notes.append(f"There is no {word} forecast: no recent measurement, and no guidance.")
         elif age > DEAD_HOURS:
             notes.append(f"The {word} forecast is from guidance alone: there is no recent measurement.")
-        if advice[variable] and blends[variable].cases < SETTLED_NIGHTS:
+        if advice[variable] and variable in blends and blends[variable].cases < SETTLED_NIGHTS:
             notes.append(
                 f"The {word} guidance has been compared with this station on {blends[variable].cases} nights, "
                 "so its error is still partly assumed."
             )
     return tuple(notes)
+
+
+def _left_out(offered: dict[str, list[Advice]], used: dict[str, list[Advice]]) -> list[str]:
+    return [
+        f"The latest {WORDS[variable]} run of {one.runs.feed.label} was left out: it is far below what the station "
+        "has just measured."
+        for variable, feeds in offered.items()
+        for one in feeds
+        if one not in used[variable]
+    ]

@@ -44,7 +44,7 @@ class Decision:
 def work_due(
     current: Current | None, recent: Record, plan: SitePlan, as_of: pd.Timestamp, drifted: bool = False
 ) -> Work | None:
-    """Cheap, and needs only the last two years of the record."""
+    """Cheap, and needs only the last years of the record."""
     if current is None:
         return Work("retrain", "there is no model")
     model, settings = current.model, plan.forecasting

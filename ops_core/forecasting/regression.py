@@ -61,3 +61,8 @@ class Pairs:
             tamed = np.where(self.known, fitted + residual.clip(-limit, limit), 0).astype("f4")
             fitted = solve((weights @ (design[:, :-1] @ tamed.T[:, :, None])[..., 0])[..., None])
         return fitted, np.sqrt((self.cases + freedom + 1) / np.maximum(self.cases - freedom + 1, 1), dtype="f4")
+
+
+def row_mean(values: Floats) -> Floats:
+    """As a column; zero for a row with no value."""
+    return np.nansum(values, axis=1, keepdims=True) / np.maximum(np.isfinite(values).sum(axis=1, keepdims=True), 1)

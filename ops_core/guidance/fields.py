@@ -5,25 +5,32 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ops_core.clock import HOUR
 from ops_core.guidance.runs import Runs
 from ops_core.variables import HORIZON_HOURS, WIND_SPEED, Floats
 
 LIGHT_AIR_MS = 2  # ratios of lighter winds are noise
 
 
-def hourly_fields(guidance: Sequence[Runs], as_of: pd.Timestamp) -> dict[str, Floats]:
-    """Each hour from the first feed that has it; visibility from the most pessimistic."""
+def hourly_fields(guidance: Sequence[Runs], as_of: pd.Timestamp, max_age_hours: float) -> dict[str, Floats]:
+    """Each hour from the first feed that has it; visibility from the most pessimistic.
+
+    A field has no band that could widen with age, so an old run gives none.
+    """
     fields: dict[str, Floats] = {}
     for runs in guidance:
-        for name, values in _fields_of(runs, as_of).items():
+        for name, values in _fields_of(runs, pd.DatetimeIndex([as_of]), max_age_hours).items():
             known = fields.get(name, values)
             fields[name] = np.fmin(known, values) if name == "visibility" else np.where(np.isnan(known), values, known)
     return {name: values for name, values in fields.items() if np.isfinite(values).any()}
 
 
-def _fields_of(runs: Runs, as_of: pd.Timestamp) -> dict[str, Floats]:
+def _fields_of(runs: Runs, as_of: pd.DatetimeIndex, max_age_hours: float) -> dict[str, Floats]:
     def said(variable: str) -> Floats:
-        return runs.said(variable, pd.DatetimeIndex([as_of]), np.arange(1, HORIZON_HOURS + 1))[0]
+        newest = runs.newest(variable, as_of)[0]
+        if newest < 0 or as_of[0] - runs.published.index[newest] > max_age_hours * HOUR:
+            return np.full(HORIZON_HOURS, np.nan, np.float32)
+        return runs.said(variable, as_of, np.arange(1, HORIZON_HOURS + 1))[0]
 
     def over_wind(variable: str) -> Floats:
         return np.maximum(said(variable), LIGHT_AIR_MS) / np.maximum(said(WIND_SPEED), LIGHT_AIR_MS)

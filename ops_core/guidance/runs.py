@@ -13,6 +13,7 @@ from ops_core.variables import GUIDANCE_VARIABLES, HORIZON_HOURS, NEUTRAL_SHEAR,
 
 MAX_LEAD_HOURS = HORIZON_HOURS + 96
 MAX_STEP_HOURS = 12  # a wider hole in a run is not bridged
+MAY_BE_ZERO = ("wave_direction", "visibility")  # any other exact zero is land, ice or padding, and never a calm
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Runs:
         arrays = {}
         for variable in self.rows.columns.intersection(GUIDANCE_VARIABLES):
             values = self.rows[variable].to_numpy(float)
-            if (given := near & np.isfinite(values)).any():
+            blank = (values == 0) & (variable not in MAY_BE_ZERO)
+            if (given := near & np.isfinite(values) & ~blank).any():
                 table = np.full((len(self.published), MAX_LEAD_HOURS), np.nan, np.float32)
                 table[run[given], lead[given]] = values[given]
                 arrays[variable] = bridged(table, MAX_STEP_HOURS, circular=variable.endswith("direction"))
@@ -49,13 +51,13 @@ class Runs:
         Resellers pass on an old run under a new issue time when the model is late, and it is no fresher for that.
         """
         issued = self.published.index
-        lead = np.diff(_seconds(issued) // 3600)[:, None] + np.arange(48)
+        lead = np.diff(_seconds(issued) // 3600)[:, None] + np.arange(MAX_LEAD_HOURS)
         origins = {}
         for variable, table in self.by_lead.items():
             before = np.take_along_axis(table[:-1], lead.clip(0, MAX_LEAD_HOURS - 1), axis=1)
-            moved = np.abs(table[1:, :48] - before)
+            moved = np.abs(table[1:] - before)
             compared = np.isfinite(moved).sum(axis=1)
-            repeats = (compared >= 12) & ((moved < 0.005).sum(axis=1) > 0.6 * compared)
+            repeats = (compared >= 12) & ((moved < 0.005).sum(axis=1) > 0.75 * compared)
             origins[variable] = issued[np.maximum.accumulate(np.arange(len(issued)) * np.append(True, ~repeats))]
         return origins
 

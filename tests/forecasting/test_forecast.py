@@ -80,6 +80,15 @@ def test_a_late_run_is_trusted_less():
     assert delayed.runs[0].issued_at == NOW.floor("D") - 3 * DAY
 
 
+def test_a_run_far_below_the_buoy_is_left_out_and_named():
+    rows = run_rows(100)
+    rows.loc[rows.issued_at == NOW.floor("D"), "wave_height"] *= 0.3
+    made = forecast(None, record(100), [feed(rows)], plan(["waves"]), NOW)
+    assert made.runs == ()
+    assert "wave run of model was left out" in made.notes[-1]
+    assert median(made).equals(median(forecast(None, record(100), [], plan(["waves"]), NOW)))
+
+
 def test_the_future_does_not_move_the_forecast():
     measured, rows = record(100).own, run_rows(100)
     changed = measured.mul(np.where(measured.index > NOW, 2, 1), axis=0)

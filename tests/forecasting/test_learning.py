@@ -29,7 +29,7 @@ def due(current, days, measured=RECORD, site=PLAN, **options):
 
 def test_the_network_beats_persistence_on_unseen_days(current):
     def error(model):
-        made = (forecast(model, RECORD, [], PLAN, NOW + day * DAY) for day in range(1, 100, 5))
+        made = (forecast(model, RECORD, [], PLAN, night) for night in RECORD.own[NOW:].dropna().index[:2400:120])
         medians = [one.scenarios.deciles("wave_height").q50[:12] for one in made]
         return np.mean([(one - WEATHER.wave_height[one.index]).abs().mean() for one in medians])
 

@@ -48,7 +48,18 @@ def test_an_old_run_under_a_new_issue_time_keeps_its_age():
 
 def test_fields_give_shear_gust_factor_and_the_worst_visibility():
     clear = run(T0, range(48), wind_speed=10.0, upper_wind_speed=10 * 10**0.12, wind_gust=14.0, visibility=9000.0)
-    fields = hourly_fields([feed(clear), feed(run(T0, range(12), visibility=300.0))], T0 + 6 * HOUR)
+    fields = hourly_fields([feed(clear), feed(run(T0, range(12), visibility=300.0))], T0 + 6 * HOUR, 36)
     assert set(fields) == {"shear", "gust_factor", "visibility"}
     assert (fields["shear"][0], fields["gust_factor"][0]) == pytest.approx((0.12, 1.4), abs=1e-5)
     np.testing.assert_array_equal(fields["visibility"][[4, 5, 41]], [300, 9000, np.nan])
+
+
+def test_an_old_run_gives_no_fields():
+    old = feed(run(T0, range(168), visibility=9000.0))
+    assert [set(hourly_fields([old], T0 + age * HOUR, 36)) for age in (36, 37)] == [{"visibility"}, set()]
+
+
+def test_zeros_are_land_or_padding_and_never_a_calm():
+    rows = [run(T0, range(48), wave_height=2.0), run(T0 + DAY, range(72), wave_height=0.0)]
+    np.testing.assert_array_equal(said(rows, T0 + 30 * HOUR, [1, 30]), [2, np.nan])
+    assert said([run(T0, range(48), visibility=0.0)], T0 + 6 * HOUR, [1], "visibility") == 0
