@@ -25,7 +25,7 @@ class Known:
     doubted: Doubted
 
 
-def known_at(
+def site_known_at(
     plan: SitePlan, stations: Mapping[str, StationData], as_of: pd.Timestamp, first: pd.Timestamp | None = None
 ) -> Known:
     hours, positions, doubted = {}, {}, {}

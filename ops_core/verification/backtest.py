@@ -15,7 +15,7 @@ from ops_core.forecasting.forecast import LOOKBACK, forecast
 from ops_core.forecasting.learning import Current, learn, work_due
 from ops_core.forecasting.scenarios import Forecast
 from ops_core.guidance.runs import Runs
-from ops_core.observations.known import StationData, known_at
+from ops_core.observations.known import StationData, site_known_at
 from ops_core.observations.record import Record, site_record
 from ops_core.variables import HORIZON_HOURS
 from ops_core.verification.results import Backtest, BacktestNight
@@ -69,7 +69,7 @@ def _replay(
     unscored: deque[Forecast] = deque()
     scores = pd.DataFrame(columns=SCORE_COLUMNS)
     for number, as_of in enumerate(issues):
-        known = known_at(plan, stations, as_of, first=as_of - LOOKBACK)
+        known = site_known_at(plan, stations, as_of, first=as_of - LOOKBACK)
         record = known.record
         if unscored and unscored[0].scenarios.issued_at + HORIZON_HOURS * HOUR <= as_of:
             scores = _with(scores, score_issue(unscored.popleft(), record), as_of)
@@ -77,7 +77,7 @@ def _replay(
         if number % update_every_days == 0:
             drifted = current is not None and has_drifted(scores, current.model.trained_at)
             if work := work_due(current, record, plan, as_of, drifted):
-                decision = learn(work, current, known_at(plan, stations, as_of).record, plan, as_of)
+                decision = learn(work, current, site_known_at(plan, stations, as_of).record, plan, as_of)
                 model = decision.model or (current.model if current else None)
                 current = Current(model, as_of) if model else None
         issued = with_verified_skill(

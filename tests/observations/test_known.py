@@ -1,7 +1,7 @@
 import pytest
 
 from ops_core.observations.hourly import hourly_values
-from ops_core.observations.known import StationData, known_at
+from ops_core.observations.known import StationData, site_known_at
 from tests.support.forecasting import plan
 from tests.support.tables import samples, wavering
 
@@ -10,7 +10,7 @@ PLAN = plan(["waves"])
 
 def known(received, as_of):
     stored = hourly_values(received, PLAN.stations["buoy"])
-    return known_at(PLAN, {"buoy": StationData(stored, received, received)}, as_of)
+    return site_known_at(PLAN, {"buoy": StationData(stored, received, received)}, as_of)
 
 
 @pytest.mark.parametrize("no_fix", [0, 999])
