@@ -13,6 +13,7 @@ from ops_core.forecasting.scale import LEADS, MEDIAN, NORMAL_DECILES, spread_of
 from ops_core.variables import DECILE_LEVELS, HORIZON_HOURS, Floats
 
 PRIOR_CASES = 12  # the stated errors count as this many nights of measured ones
+UNSHARED = 0.6  # of guidance's error; the site's own forecast makes the rest too, so no weighing can remove it
 USEFUL = 0.97  # a forecast has skill while its error is under this share of climatology's
 OVERLAP = np.sqrt(1 + LEADS / 48)  # successive nights' long leads share their weather, and are worth fewer cases
 SPREAD_PER_MISS = (np.pi / 2) ** 0.5  # a normal distribution's standard deviation over its mean absolute error
@@ -34,14 +35,15 @@ def blend(nights: Nights, guide: Consensus | None, other: Consensus | None) -> B
     pairs = Pairs(known & guide.given[:, INNER] if guide else known)
     own_size = pairs.mean(own_spread, own_spread[-1], 1)
 
-    # The prior: weights by the inverse of each side's error variance.
+    # The prior: weights by the inverse of each side's error variance, and no less error than the better side's.
     centre, prior_error = median, own_size
     predictors = [Predictor(1.0, 0.03 if guide else 0.005), Predictor(nights.usual - median, 0.15 if guide else 0.05)]
     if guide:
-        guide_error = guide.error[-1] * nights.usual_spread
+        guide_error = UNSHARED * guide.error[-1] * nights.usual_spread
         trust = own_size**2 / (own_size**2 + guide_error**2)
         centre = median + trust * guide.pull
-        prior_error = own_size * np.sqrt(1 - 0.85 * trust * guide.presence**2)
+        remaining = np.minimum(guide.error[-1] * nights.usual_spread / own_size, 1) ** 2
+        prior_error = own_size * np.sqrt(1 - (1 - remaining) * guide.presence**2)
         predictors += _guidance_predictors(nights, guide)
     if other:
         predictors += [Predictor(other.pull, 0.15), Predictor(_shifted(other.pull, -6), 0.15)]
@@ -96,6 +98,7 @@ def _guidance_predictors(nights: Nights, guide: Consensus) -> list[Predictor]:
         *(Predictor(around(hours), 0.2) for hours in (-9, -3, 3, 9)),  # timing errors
         *(Predictor(one, 0.3) for one in guide.dissent if len(guide.dissent) > 1),
         Predictor(guide.change, 0.2),
+        *(Predictor(one, 0.15) for one in guide.changes if len(guide.changes) > 1),
         Predictor(row_mean(missed[:, -3:]), 0.2),
         Predictor(row_mean(missed), 0.2),
         *(Predictor(_recent(first_day, days), 0.3) for days in (3, 20)),

@@ -22,6 +22,7 @@ class Consensus:
     level: Floats  # issues by WIDE_LEADS
     dissent: list[Floats]  # each feed's departure from it
     change: Floats  # since the runs of a day earlier
+    changes: list[Floats]  # the same for each feed
     given: np.ndarray  # where any feed spoke
     presence: Floats  # by lead: 1 within a run, fading beyond it
     error: Floats  # its stated error, as a share of the site's climatological spread
@@ -52,7 +53,7 @@ def consensus(nights: Nights, advice: Sequence[Advice], scale: Scale) -> Consens
         paired = np.isfinite(miss)
         nights_paired = paired.any(axis=1).sum()
         bias = np.nansum(miss) / max(paired.sum(), 1) * nights_paired / (nights_paired + 2)
-        level = one.values + np.float32(bias)
+        level = _smoothed(one.values) + np.float32(bias)
         presence = np.exp(-one.silence_hours / (scale.memory_hours / 2)).astype("f4")
         error = stated_error(one.age_hours + one.nearest.clip(0).astype("f4"))
         # A feed counts for less if it is far from the latest measurements, or older than the others.
@@ -81,7 +82,15 @@ def consensus(nights: Nights, advice: Sequence[Advice], scale: Scale) -> Consens
             for one, share in zip(pulls, shares, strict=True)
         ],
         change=mean(changes),
+        changes=changes,
         given=total > 0,
         presence=mean(presences)[-1],
         error=mean(errors),
     )
+
+
+def _smoothed(values: Floats) -> Floats:
+    """Over seven hours: a run's finer detail is seldom on time."""
+    padded, hours = np.pad(values, ((0, 0), (3, 3)), mode="edge"), values.shape[1]
+    mean = sum(padded[:, first : first + hours] for first in range(7)) / 7
+    return np.where(np.isnan(mean), values, mean)
