@@ -55,6 +55,8 @@ class Cautions:
         if self._plan.guidance and not runs:
             return "No recent guidance has arrived."
         for variable in operation.variables:
+            if variable in self._forecast.lapsed:
+                return f"There is no usable {NOUNS[variable]} guidance."
             ages = [self._age_hours(run.issued_at) for run in runs if run.variable == variable]
             if ages and min(ages) > rules.max_guidance_age_hours:
                 return f"The newest {NOUNS[variable]} guidance is {min(ages):.0f} h old."

@@ -12,8 +12,8 @@ FillMethod = Literal["smoother", "line", "arima", "lstm"]
 
 class Forecasting(Section):
     network: Cell = "gru"
-    update_every_days: int = Field(7, ge=1)
-    retrain_after_days: int = Field(180, ge=1)
+    update_every_days: int = Field(default=7, ge=1)
+    retrain_after_days: int = Field(default=180, ge=1)
 
 
 class StackedLstm(Section):

@@ -53,7 +53,7 @@ def blend(nights: Nights, guide: Consensus | None, other: Consensus | None) -> B
     errors = (nights.measured - centre) * optimism
     typical = pairs.mean(np.abs(errors) * SPREAD_PER_MISS, prior_error, PRIOR_CASES)
     # The share of the error that is still the site's own keeps the network's view of its size and skew.
-    own_share = np.float32(1) if guide is None else ((typical / own_size) ** 2).clip(0, 1)
+    own_share = np.ones_like(typical) if guide is None else ((typical / own_size) ** 2).clip(0, 1)
     spread = typical * (1 + own_share * (own_spread / own_size - 1))
     if guide:
         spread = spread * _difficulty(
@@ -114,7 +114,7 @@ def _difficulty(pairs: Pairs, misses: Floats, guide: Consensus, anomaly: Floats,
     level = guide.level
     slope = np.abs(level[:, MARGIN + 4 : 4 - MARGIN] - level[:, MARGIN - 4 : -4 - MARGIN]).clip(0, 0.6)
     signs = [
-        sum(np.abs(one) for one in guide.dissent),
+        np.abs(guide.dissent).sum(axis=0),
         np.abs(guide.change),
         slope,
         np.abs(guide.pull),
@@ -130,7 +130,7 @@ def _difficulty(pairs: Pairs, misses: Floats, guide: Consensus, anomaly: Floats,
 
 def _calibrated_shape(own: Floats, own_spread: Floats, own_share: Floats, surprises: Floats, cases: Floats) -> Floats:
     """Tonight's deciles in units of the spread, each moved until it held its share of past measurements."""
-    share = np.broadcast_to(own_share, HORIZON_HOURS)[:, None]
+    share = own_share[:, None]
 
     def shape(issues: np.ndarray | int, leads: np.ndarray) -> Floats:
         deciles = own[issues, leads]
@@ -157,6 +157,6 @@ def _shifted(values: Floats, hours: int) -> Floats:
 def _recent(first_day_misses: Floats, days: int) -> Floats:
     """The guidance's mean miss over the nights before each issue."""
     kernel = np.exp(-np.arange(4 * days) / days)
-    misses, seen = row_mean(first_day_misses)[:, 0], np.isfinite(first_day_misses).any(axis=1)
+    misses, seen = row_mean(first_day_misses)[:, 0], np.isfinite(first_day_misses).sum(axis=1).clip(0, 1)
     total, weight = (np.convolve(np.append(0, one[:-1]), kernel)[: len(one)] for one in (misses, seen))
     return (total / (weight + 1))[:, None]

@@ -5,18 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ops_core.clock import DAY, HOUR
+from ops_core.clock import DAY, hour_numbers
 from ops_core.forecasting.scale import NORMAL_DECILES, Scale
 from ops_core.variables import DECILE_LEVELS, Floats
 
-EPOCH = pd.Timestamp(0, tz="UTC")
 YEAR_HOURS = 365.2425 * 24
 SEASONS = 24
 PRIOR_DAYS = 12  # the assumed sea counts as this many days of measurements
-
-
-def hour_numbers(times: pd.DatetimeIndex) -> np.ndarray:
-    return ((times - EPOCH) // HOUR).to_numpy()
 
 
 def cycles(hours: np.ndarray) -> Floats:
@@ -36,7 +31,7 @@ class Climatology:
     @classmethod
     def fit(cls, measured: pd.Series, scale: Scale) -> "Climatology":
         measured = measured.dropna()
-        assumed = scale.forward(np.float32(scale.typical)) + scale.spread * NORMAL_DECILES
+        assumed = scale.forward(np.array(scale.typical, np.float32)) + scale.spread * NORMAL_DECILES
         if measured.empty:
             return cls(np.zeros(cycles(np.zeros(1)).shape[1], "f4"), np.tile(assumed, (SEASONS, 1)))
         hours, values = hour_numbers(measured.index), scale.forward(measured.to_numpy())

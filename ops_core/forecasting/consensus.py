@@ -67,11 +67,11 @@ def consensus(nights: Nights, advice: Sequence[Advice], scale: Scale) -> Consens
         weights.append(np.isfinite(level) * presence * older / astray)
         presences.append(fading)
         errors.append(error[:, INNER])
-    total = sum(weights)
+    total = np.sum(weights, axis=0)
     shares = [weight / np.maximum(total, 1e-30) for weight in weights]
 
     def mean(values: Sequence[Floats], leads: slice = INNER) -> Floats:
-        return sum(share[:, leads] * one for share, one in zip(shares, values, strict=True))
+        return np.sum([share[:, leads] * one for share, one in zip(shares, values, strict=True)], axis=0)
 
     pull = mean(pulls)
     return Consensus(

@@ -21,13 +21,12 @@ from ops_core.forecasting.scenarios import Forecast, RunUsed, Scenarios
 from ops_core.guidance.fields import hourly_fields
 from ops_core.guidance.runs import Runs
 from ops_core.observations.record import Record
-from ops_core.variables import HORIZON_HOURS, WAVE_HEIGHT, WIND_SPEED, Floats
+from ops_core.variables import HORIZON_HOURS, NOUNS, Floats
 
 PAST_NIGHTS = 3 * 365  # enough to see a model's bias in each season
 PAST_NIGHTS_UNGUIDED = 2 * 365  # only the band is then fitted
 LOOKBACK = (PAST_NIGHTS + 12) * DAY
 SETTLED_NIGHTS = 30
-WORDS = {WIND_SPEED: "wind", WAVE_HEIGHT: "wave"}
 
 
 def forecast(
@@ -68,6 +67,9 @@ def forecast(
             for one in feeds
         ),
         notes=(*_notes(model, blends, advice, age_hours), *_left_out(offered, advice)),
+        lapsed=tuple(
+            name for name in own if not advice[name] and any(runs.newest(name, grid[-1:])[0] >= 0 for runs in guidance)
+        ),
         raw_guidance={name: _raw(feeds, name) for name, feeds in advice.items() if feeds},
         recurrent={name: SCALES[name].back(np.sort(own[name][-1])) for name in own},
         climatology={name: SCALES[name].back(history.usual[name][-HORIZON_HOURS:]) for name in own},
@@ -91,7 +93,7 @@ def _notes(
     elif not model.members:
         notes.append("No trained model is available, so the site's own forecast is persistence and climatology.")
     for variable, age in age_hours.items():
-        word = WORDS[variable]
+        word = NOUNS[variable]
         if variable not in blends:
             notes.append(f"There is no {word} forecast: no recent measurement, and no guidance.")
         elif age > DEAD_HOURS:
@@ -106,7 +108,7 @@ def _notes(
 
 def _left_out(offered: dict[str, list[Advice]], used: dict[str, list[Advice]]) -> list[str]:
     return [
-        f"The latest {WORDS[variable]} run of {one.runs.feed.label} was left out: it is far below what the station "
+        f"The latest {NOUNS[variable]} run of {one.runs.feed.label} was left out: it is far below what the station "
         "has just measured."
         for variable, feeds in offered.items()
         for one in feeds

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ops_core.forecasting.climatology import Climatology, cycles, hour_numbers
+from ops_core.clock import hour_numbers
+from ops_core.forecasting.climatology import Climatology, cycles
 from ops_core.forecasting.scale import MEDIAN, SCALES, spread_of
 from ops_core.observations.record import Record
 from ops_core.variables import HORIZON_HOURS, WAVE_HEIGHT, WIND_SPEED, Floats

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ops_core.clock import DAY, HOUR
+from ops_core.clock import DAY, EPOCH, HOUR
 from ops_core.config.sites import SitePlan
 from ops_core.forecasting import recurrent
-from ops_core.forecasting.climatology import EPOCH, Climatology
+from ops_core.forecasting.climatology import Climatology
 from ops_core.forecasting.history import MEAN_HOURS, History, channels, robust_scaling
 from ops_core.forecasting.model import Model
 from ops_core.forecasting.scale import LEADS, SCALES, crps

@@ -139,4 +139,5 @@ def _network(cell: Cell, history: History, inputs: list[Floats]) -> "Network":
 
     sequence, context = inputs
     outputs = len(history.variables) * len(KNOTS) * len(DECILE_LEVELS)
-    return network(Architecture(cell, (UNITS,), (HEAD,)), Shape(*sequence.shape[1:], outputs, context.shape[1]))
+    _, steps, features = sequence.shape
+    return network(Architecture(cell, (UNITS,), (HEAD,)), Shape(steps, features, outputs, context.shape[1]))

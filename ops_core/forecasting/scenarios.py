@@ -67,6 +67,7 @@ class Forecast:
     skill_hours: Mapping[str, int]  # by variable: beyond this lead the forecast is no better than climatology
     runs: tuple[RunUsed, ...] = ()
     notes: tuple[str, ...] = ()  # sentences for the report: a short record, a dead station, a cold start
+    lapsed: tuple[str, ...] = ()  # variables that had guidance on earlier nights, and have none tonight
 
     # What it is scored beside. Each maps a variable to its hours.
     raw_guidance: Mapping[str, Floats] = field(default_factory=dict)  # the first feed that has it, at station height

@@ -29,6 +29,14 @@ class Runs:
         return self.rows.groupby("issued_at").published_at.max()
 
     @cached_property
+    def _issued_seconds(self) -> NDArray[np.int64]:
+        return _seconds(self.published.index)
+
+    @cached_property
+    def _published_seconds(self) -> NDArray[np.int64]:
+        return _seconds(self.published)
+
+    @cached_property
     def by_lead(self) -> dict[str, Floats]:
         """For each variable that the feed has: runs by whole hours since the hour of issue."""
         run = self.published.index.get_indexer(self.rows.issued_at)
@@ -51,7 +59,7 @@ class Runs:
         Resellers pass on an old run under a new issue time when the model is late, and it is no fresher for that.
         """
         issued = self.published.index
-        lead = np.diff(_seconds(issued) // 3600)[:, None] + np.arange(MAX_LEAD_HOURS)
+        lead = np.diff(self._issued_seconds // 3600)[:, None] + np.arange(MAX_LEAD_HOURS)
         origins = {}
         for variable, table in self.by_lead.items():
             before = np.take_along_axis(table[:-1], lead.clip(0, MAX_LEAD_HOURS - 1), axis=1)
@@ -66,7 +74,7 @@ class Runs:
         if variable not in self.by_lead:
             return np.full(len(times), -1)
         usable = np.flatnonzero(np.isfinite(self.by_lead[variable]).any(axis=1))
-        known = np.maximum(_seconds(self.published), _seconds(self.published.index + min_age))[usable]
+        known = np.maximum(self._published_seconds, self._issued_seconds + min_age.total_seconds())[usable]
         order = np.argsort(known, kind="stable")
         newest_so_far = np.append(np.maximum.accumulate(usable[order]), -1)
         return newest_so_far[np.searchsorted(known[order], _seconds(times), side="right") - 1]
@@ -77,7 +85,7 @@ class Runs:
         newest = self.newest(variable, times, min_age)
         if (newest < 0).all():
             return values
-        issued, published, at = _seconds(self.published.index) // 3600, _seconds(self.published), _seconds(times)
+        issued, published, at = self._issued_seconds // 3600, self._published_seconds, _seconds(times)
         for run in (newest - 1, newest):
             lead = (at // 3600 - issued[np.maximum(run, 0)])[:, None] + leads
             known = (run >= 0) & (published[np.maximum(run, 0)] <= at)
@@ -93,7 +101,7 @@ class Runs:
 
 
 def _seconds(times: pd.Series | pd.Index) -> NDArray[np.int64]:
-    return pd.DatetimeIndex(times).as_unit("s").asi8
+    return np.asarray(times.values, "datetime64[s]").view(np.int64)
 
 
 def bridged(table: Floats, max_step_hours: int, circular: bool = False) -> Floats:

@@ -18,7 +18,7 @@ def off_station(samples: pd.DataFrame, station: Station, track: pd.DataFrame | N
     track = samples if track is None or track.empty else track
     (latitudes, longitudes), fixes = _fixes(samples), _fixes(track)
     for stretch in station.stretches():
-        home = stretch.station.latitude, stretch.station.longitude
+        home: tuple = stretch.station.latitude, stretch.station.longitude
         if home[0] is None or home[1] is None:
             known = stretch.holds(track.index) & np.isfinite(fixes[0])
             if not known.any():

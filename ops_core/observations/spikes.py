@@ -59,7 +59,7 @@ def steps(hours: Floats, values: Floats, change: Change, trust: Floats) -> np.nd
 
 def _against_earlier(hours: Floats, values: Floats, change: Change) -> Floats:
     """Excess over the median of the three readings before, so that a second spike does not vouch for the first."""
-    one, two, three = earlier = np.full((3, len(values)), np.nan)
+    earlier = one, two, three = [np.full(len(values), np.nan) for _ in range(3)]
     for n, row in enumerate(earlier, start=1):
         row[n:] = np.where(hours[n:] - hours[:-n] <= NEIGHBOUR_HOURS, values[:-n], np.nan)
     median = np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three))

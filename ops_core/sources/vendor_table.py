@@ -61,7 +61,7 @@ def _runs(grid: Grid, settings: VendorFiles, origin: str) -> pd.DataFrame:
 def _winds_by_height(grid: Grid, settings: VendorFiles) -> dict[str, str]:
     """Wind columns that name their heights are matched with the configured ones."""
     winds = {grid.names[position]: height_in(grid.names[position]) for position in candidates(grid.names, WIND_SPEED)}
-    columns = {}
+    columns: dict[str, str] = {}
     for variable, height in ((WIND_SPEED, settings.wind_height_m), ("upper_wind_speed", settings.upper_wind_height_m)):
         matching = [name for name in winds if winds[name] == height and name not in columns.values()]
         if len(matching) == 1 and variable not in settings.columns:

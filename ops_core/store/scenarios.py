@@ -23,6 +23,7 @@ def _path(folder: Path, issue: str) -> Path:
 def keep_forecast(folder: Path, issue: str, forecast: Forecast) -> None:
     facts = {
         "skill_hours": {variable: int(hours) for variable, hours in forecast.skill_hours.items()},
+        "lapsed": forecast.lapsed,
         "runs": [astuple(run) for run in forecast.runs],
     }
     scenarios, buffer = np.frombuffer(forecast.scenarios.to_bytes(), np.uint8), io.BytesIO()
@@ -40,6 +41,7 @@ def stored_forecast(folder: Path, issue: str) -> Forecast:
                 Scenarios.from_bytes(arrays["scenarios"].tobytes()),
                 facts["skill_hours"],
                 tuple(RunUsed(label, name, pd.Timestamp(at), credit) for label, name, at, credit in facts["runs"]),
+                lapsed=tuple(facts["lapsed"]),
                 climatology={name: arrays[name] for name in FORECAST_VARIABLES if name in arrays},
             )
     except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:

@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ops_core.access.assess import assess
 from ops_core.clock import DAY, HOUR
+from ops_core.config.operations import Operation
 from ops_core.forecasting.forecast import forecast
 from ops_core.forecasting.scenarios import Scenarios
 from ops_core.observations.record import Record
@@ -87,6 +91,20 @@ def test_a_run_far_below_the_buoy_is_left_out_and_named():
     assert made.runs == ()
     assert "wave run of model was left out" in made.notes[-1]
     assert median(made).equals(median(forecast(None, record(100), [], plan(["waves"]), NOW)))
+
+
+def test_a_dead_wave_feed_holds_back_todays_go_though_the_wind_feed_lives():
+    rows, site = run_rows(40), replace(PLAN, operations={"job": Operation(max_wave_height_m=12, duration_hours=6)})
+
+    def today(waves_until):
+        guidance = [feed(rows.assign(wave_height=rows.wave_height.where(rows.issued_at < waves_until)))]
+        return assess(forecast(None, record(40), guidance, site, NOW), record(40), site, NOW).calls[0]
+
+    assert today(NOW).verdict == today(NOW - 50 * DAY).verdict == "go"
+    assert (today(NOW - 20 * DAY).verdict, today(NOW - 20 * DAY).reason) == (
+        "marginal",
+        "There is no usable wave guidance.",
+    )
 
 
 def test_the_future_does_not_move_the_forecast():
