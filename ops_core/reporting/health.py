@@ -32,7 +32,7 @@ def alerts(bulletin: Bulletin) -> list[str]:
         ages = [bulletin.issued_at - run.issued_at for run in runs if run.variable == variable]
         if ages and min(ages) / HOUR > bulletin.plan.calls.max_guidance_age_hours:
             found.append(f"The newest guidance for {scale.name.lower()} is {duration(min(ages))} old.")
-    if count := len(bulletin.failures):
+    if count := len({failure.origin for failure in bulletin.failures}):
         found.append(f"{count} source{'s' * (count > 1)} failed: see Data health.")
     return found
 

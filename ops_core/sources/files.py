@@ -20,7 +20,7 @@ from ops_core.config.stations import BEGINNING, END, Station
 from ops_core.errors import SourceError
 from ops_core.sources.batch import Batch, Failure, Receipt, Span
 from ops_core.sources.ndbc_format import HEADER, parse_ndbc
-from ops_core.sources.parsing.unclear import Unclear, reading
+from ops_core.sources.parsing.unclear import SettingNeeded, Unclear, quoted, reading
 from ops_core.sources.parsing.unpack import refuse_large, unpack
 from ops_core.sources.table import read_table
 from ops_core.sources.vendor_table import read_runs
@@ -87,16 +87,22 @@ class _Folder(Generic[Settings]):
         if not files:
             yield Failure(str(pattern), f"{pattern}: no file matches. Check path under [{self.section}].")
         gone = self.known.keys() - files.keys()
+        by_setting: dict[str, list[Failure]] = {}
         for origin, path in files.items():
             try:
                 with reading(origin, self.section):
                     yield from self._pull_file(origin, path, gone)
+            except SettingNeeded as error:
+                by_setting.setdefault(error.setting, []).append(Failure(origin, str(error)))
             except SourceError as error:
                 yield Failure(origin, str(error))
             except (OSError, EOFError, zlib.error) as error:
                 yield Failure(origin, f"{origin}: it cannot be read ({error}). It may be half written.")
             except Exception as error:  # whatever one file holds, the others must still be read
                 yield Failure(origin, f"{origin}: it could not be read as a table ({type(error).__name__}: {error}).")
+        for first, *others in by_setting.values():
+            likewise = f" The same goes for {quoted((one.origin for one in others), most=3)}." if others else ""
+            yield Failure(first.origin, first.message + likewise)
 
     def _pull_file(self, origin: str, path: Path, gone: set[str]) -> Iterator[Batch]:
         status = path.stat()

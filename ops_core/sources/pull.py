@@ -1,6 +1,6 @@
 """Every kind of source behind one set of functions. A source's fault is a value, so the night goes on without it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import pandas as pd
 from pydantic import SecretStr
@@ -18,6 +18,8 @@ from ops_core.sources.ndbc import latest_ndbc, pull_ndbc
 from ops_core.sources.open_meteo import open_meteo_feeds, probe_open_meteo, pull_open_meteo
 from ops_core.sources.pieces import reconciled
 from ops_core.variables import GUIDANCE_VARIABLES, MEASURED_VARIABLES
+
+Review = Callable[[pd.DataFrame], Iterable[str]]
 
 
 def pull_station(
@@ -52,9 +54,10 @@ def pull_feed(
     return pull_vendor_files(feed.guidance, settings, known)
 
 
-def probe_station(name: str, station: Station, as_of: pd.Timestamp) -> list[Finding]:
+def probe_station(name: str, station: Station, as_of: pd.Timestamp, review: Review | None = None) -> list[Finding]:
+    """`review` is shown the samples, and says what is wrong with them."""
     if station.source == "files":
-        return _findings(pull_station_files(name, station, {}), as_of)
+        return _findings(pull_station_files(name, station, {}), as_of, review)
     try:
         parts = latest_erddap(name, station, as_of) if station.source == "erddap" else latest_ndbc(station)
     except SourceError as error:
@@ -63,7 +66,7 @@ def probe_station(name: str, station: Station, as_of: pd.Timestamp) -> list[Find
         return [
             Finding(False, f'No rows for "{station.id}" in the last 45 days. Check id, or whether it is in service.')
         ]
-    return _findings((Batch(station.source, "", rows) for rows in parts), as_of)
+    return _findings((Batch(station.source, "", rows) for rows in parts), as_of, review)
 
 
 def probe_guidance(
@@ -87,8 +90,8 @@ def _until_failure(pulled: Iterable[Batch | Failure], origin: str) -> Iterator[B
         yield Failure(origin, _sentence(error))
 
 
-def _findings(pulled: Iterable[Batch | Failure], as_of: pd.Timestamp) -> list[Finding]:
-    findings, newest, count = [], [], 0
+def _findings(pulled: Iterable[Batch | Failure], as_of: pd.Timestamp, review: Review | None = None) -> list[Finding]:
+    findings, newest, count, parts = [], [], 0, []
     found: set[str] = set()
     for item in pulled:
         if isinstance(item, Failure):
@@ -97,8 +100,12 @@ def _findings(pulled: Iterable[Batch | Failure], as_of: pd.Timestamp) -> list[Fi
             count += len(rows)
             found.update(rows.columns[rows.notna().any()])
             newest.append(rows.get("issued_at", rows.index).max())
+            if review:
+                parts.append(rows)
     if not count:
         return findings or [Finding(False, "No rows were found.")]
+    if review:
+        findings += [Finding(False, fault) for fault in review(pd.concat(parts).groupby(level=0).last())]
     variables = ", ".join(name for name in dict.fromkeys(MEASURED_VARIABLES + GUIDANCE_VARIABLES) if name in found)
     days = (as_of - max(newest)) // DAY
     age = f", {days} days ago" if days > 1 else ""

@@ -82,6 +82,11 @@ def test_the_guidance_used_is_listed_with_its_age():
     assert data_health(guided(wave_run(9)))["Guidance"] == expected
 
 
+def test_two_files_of_one_station_are_one_failed_source():
+    failures = Failure("station mast", "a.dat: no rows"), Failure("station mast", "b.dat: no rows")
+    assert "1 source failed: see Data health." in alerts(build_bulletin(failures=failures))
+
+
 def test_failures_are_named_up_to_a_number_that_can_be_read():
     bulletin = build_bulletin(failures=tuple(Failure(f"inbox/{n}.dat", "no time column") for n in range(20)))
     failed = data_health(bulletin)["Failed"]

@@ -119,6 +119,14 @@ def test_an_unreadable_file_is_named_each_night_and_stops_no_other(inbox, conten
     assert (inbox.pull(), inbox.days) == ([], {1: 1, 2: 2})
 
 
+def test_files_that_need_the_same_setting_share_one_message_and_are_all_read_once_it_is_there(inbox):
+    for day in range(1, 8):
+        inbox.drop(f"{day}.csv", {day: 1})
+    (message,) = inbox.pull(timezone=None)
+    assert message.startswith("1.csv: ") and message.endswith('"2.csv", "3.csv", "4.csv" and 3 more.')
+    assert (inbox.pull(), len(inbox.days)) == ([], 7)
+
+
 def test_a_pattern_that_matches_only_unfinished_files_is_a_failure(inbox):
     inbox.drop("~$a.xlsx", {})
     inbox.drop("a.csv.part", {1: 1})

@@ -13,14 +13,23 @@ class Unclear(Exception):
         self.cause, self.setting = cause, setting
 
 
+class SettingNeeded(SourceError):
+    """Files that need the same line share one message."""
+
+    setting: str
+
+
 @contextmanager
 def reading(origin: str, section: str) -> Iterator[None]:
     """Name the file, and the section that the remedy belongs in."""
     try:
         yield
     except Unclear as doubt:
-        remedy = f" Add {doubt.setting} under [{section}]." if doubt.setting else ""
-        raise SourceError(f"{origin}: {doubt.cause}.{remedy}") from None
+        if not doubt.setting:
+            raise SourceError(f"{origin}: {doubt.cause}.") from None
+        error = SettingNeeded(f"{origin}: {doubt.cause}. Add {doubt.setting} under [{section}].")
+        error.setting = doubt.setting
+        raise error from None
 
 
 def quoted(texts: Iterable[object], most: int = 12) -> str:
