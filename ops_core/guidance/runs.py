@@ -101,7 +101,7 @@ class Runs:
 
 
 def _seconds(times: pd.Series | pd.Index) -> NDArray[np.int64]:
-    return np.asarray(times.values, "datetime64[s]").view(np.int64)
+    return times.to_numpy("datetime64[s]").view(np.int64)
 
 
 def bridged(table: Floats, max_step_hours: int, circular: bool = False) -> Floats:
