@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.gaps import buoy
-from benchmarks.go_calls import CASES, replay
+from benchmarks.go_calls import scores
 from benchmarks.training import virginia
 from ops_core.clock import DAY, HOUR
 from ops_core.config.methods import Forecasting
@@ -50,12 +50,12 @@ def trained(record: Record, plan: SitePlan, as_of: pd.Timestamp) -> Model:
 def own_crps(model: Model, record: Record, times: pd.DatetimeIndex) -> pd.Series:
     """Of the networks alone at 1-72 h, for issues at these times."""
     history = History(record, record.own.index, model.climatologies, model.scaling)
-    issues, scores = record.own.index.get_indexer(times), {}
+    issues, totals = record.own.index.get_indexer(times), {}
     for name, deciles in hindcast(model, history, issues, np.zeros(len(history.names), int)).items():
         back = SCALES[name].back
         errors = crps(back(np.sort(deciles[:, : len(NEAR)])), back(history.measured[name][issues[:, None] + NEAR]))
-        scores |= {(name, "sum"): np.nansum(errors), (name, "hours"): np.isfinite(errors).sum()}
-    return pd.Series(scores)
+        totals |= {(name, "sum"): np.nansum(errors), (name, "hours"): np.isfinite(errors).sum()}
+    return pd.Series(totals)
 
 
 def mean(totals: pd.Series) -> dict[str, float]:
@@ -63,14 +63,10 @@ def mean(totals: pd.Series) -> dict[str, float]:
 
 
 def skill(data: Path) -> Iterator[dict]:
-    results = {name: replay(data / "guided" / name, case) for name, case in CASES.items()}
+    """Without guidance. `benchmarks.go_calls` gives the same scores for the guided sites."""
     for name, record, first in buoys(data):
         hours, days = {"buoy": record.own}, (first.date(), first.replace(month=12, day=28).date())
-        results[name] = backtest(virginia(), hours, hours, [], *days, hour=0)
-    for name, result in results.items():
-        for variable in result.variables:
-            for row in result.accuracy(variable, (0, 72, 168)).to_dict("records"):
-                yield {"site": name, "variable": variable, **row}
+        yield from scores(backtest(virginia(), hours, hours, [], *days, hour=0)).assign(site=name).to_dict("records")
 
 
 def updates(data: Path) -> Iterator[dict]:
@@ -98,8 +94,8 @@ def networks(data: Path) -> Iterator[dict]:
             started = process_time()
             model = trained(record, replace(virginia(), forecasting=Forecasting(network=cell)), first)
             seconds = process_time() - started
-            scores = mean(own_crps(model, record, pd.date_range(first, periods=2 * 725, freq=12 * HOUR)))
-            yield {"site": name, "network": cell, **scores, "training CPU s": seconds}
+            errors = mean(own_crps(model, record, pd.date_range(first, periods=2 * 725, freq=12 * HOUR)))
+            yield {"site": name, "network": cell, **errors, "training CPU s": seconds}
 
 
 def chronos(data: Path) -> Iterator[dict]:
@@ -122,11 +118,11 @@ def chronos(data: Path) -> Iterator[dict]:
                 levels = DECILE_LEVELS.tolist()
                 deciles = np.array([peer.predict_quantiles([one], len(LEADS), levels)[0][0] for one in contexts])
             seconds = (process_time() - started) / len(days)
-            scores = np.nanmean(crps(deciles[:, :, : len(NEAR)], observed), axis=(0, 2))
+            errors = np.nanmean(crps(deciles[:, :, : len(NEAR)], observed), axis=(0, 2))
             yield {
                 "site": name,
                 "model": label,
-                **dict(zip(measured, scores, strict=True)),
+                **dict(zip(measured, errors, strict=True)),
                 "CPU s a forecast": seconds,
             }
 

@@ -1,4 +1,4 @@
-"""How many of the go calls that would have been emailed held, on two buoys with archived guidance.
+"""The forecast's scores, and how many of its emailed go calls held, on two buoys with archived guidance.
 
 python -m benchmarks.go_calls DATA_DIR [m6] [rio_grande] [--out DIR]
 """
@@ -115,6 +115,10 @@ def table(result: Backtest) -> pd.DataFrame:
     return pd.DataFrame(found).T
 
 
+def scores(result: Backtest) -> pd.DataFrame:
+    return pd.concat(result.accuracy(variable, (0, 72, 168)).assign(variable=variable) for variable in result.variables)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -123,7 +127,9 @@ def main() -> None:
     arguments = parser.parse_args()
     for name in arguments.sites:
         result = replay(arguments.data / "guided" / name, CASES[name])
-        print(f"{name}, {len(result.nights)} issues\n{table(result)}\n")
+        print(
+            f"{name}, {len(result.nights)} issues\n{scores(result).round(4).to_string(index=False)}\n{table(result)}\n"
+        )
         if arguments.out:
             arguments.out.mkdir(parents=True, exist_ok=True)
             (arguments.out / f"{name}.html").write_text(backtest_page(result), encoding="utf-8")
