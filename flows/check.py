@@ -1,14 +1,19 @@
 """Tries everything that a night depends on, and stores nothing."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import pandas as pd
 
 from flows.secrets import open_meteo_key, smtp_secret
 from flows.workspace import Workspace, feeds_of
 from ops_core import clock
 from ops_core.config.sites import SitePlan
+from ops_core.config.stations import Station
 from ops_core.delivery.smtp import probe_mail
 from ops_core.errors import SeawindowError
+from ops_core.observations.rejections import rejections
 from ops_core.sources.finding import Finding
 from ops_core.sources.pull import probe_guidance, probe_station
 from ops_core.store.database import Store, refuse_newer
@@ -21,7 +26,7 @@ def check(workspace: Workspace) -> Iterator[tuple[str, list[Finding]]]:
         yield f"site {plan.id}", _site(plan, config.email is not None)
     yield "data folder", [_store(workspace.store)]
     for name, station in {name: one for plan in workspace.plans for name, one in plan.stations.items()}.items():
-        yield f"station {name}", probe_station(name, station, now)
+        yield f"station {name}", probe_station(name, station, now, partial(_review, name, station, workspace.plans))
     feeds = {
         (name, *(feed.key for feed in feeds_of(plan) if feed.guidance == name)): plan
         for plan in workspace.plans
@@ -50,6 +55,18 @@ def _site(plan: SitePlan, can_mail: bool) -> list[Finding]:
     examples = [name for name, operation in plan.operations.items() if operation.example]
     said = f"Operations: {', '.join(site.operations) or 'none'}. Recipients: {len(site.recipients) or 'none'}."
     return findings or [Finding(True, said + f" Example limits: {', '.join(examples)}." * bool(examples))]
+
+
+def _review(name: str, station: Station, plans: Sequence[SitePlan], samples: pd.DataFrame) -> Iterator[str]:
+    """Rows that can be read may still give a site nothing."""
+    wanted = sorted({variable for plan in plans for variable, by in plan.site.measured_by.items() if by == name})
+    for variable in wanted:
+        if variable not in samples or samples[variable].isna().all():
+            yield (
+                f"It has no {variable}, which a site takes from it. If a column holds it, add "
+                f'columns = {{ {variable} = "..." }} under [stations.{name}].'
+            )
+    yield from rejections(name, station, wanted, samples, samples)
 
 
 def _store(store: Store) -> Finding:

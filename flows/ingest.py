@@ -40,7 +40,10 @@ def ingest(config: Path, site: str | None = None) -> str:
         update_hours(workspace.store, fleet, plan)
         with workspace.store.reading() as db:
             lines.append(line := f"{plan.id}: {hours.summary(db, plan)}")
+            causes = known.left_out(db, plan, clock.now())
         log.info(line)
+        for cause in causes:
+            log.warning("%s: %s", plan.id, cause)
 
     with workspace.exclusively(), fleet_for(workspace.config.fleet) as fleet:
         failed = pull_sources(workspace, clock.now())

@@ -62,12 +62,14 @@ def issue_report(
             revision=revision.number,
             replay=night.replay,
             failures=received.failures(db, received.sources_of(plan, feeds)),
-            warnings=tuple(_doubts(plan, seen)),
+            warnings=(*_doubts(plan, seen), *known.left_out(db, plan, at)),
             model_description=model.description if model else None,
             positions=seen.positions,
             last_measured=hours.last_measured(db, plan, at),
         )
         recipients = outbox.with_earlier_readers(db, night, readers_of(plan.site.recipients))
+    for warning in bulletin.warnings:
+        log.warning("%s: %s", plan.id, warning)
     bulletin = replace(bulletin, track_record=tuple(track_record(earlier_calls, seen.record, plan, at)))
 
     issue, audiences = night.issue(revision.number), {None, *recipients.values()}

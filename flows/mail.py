@@ -99,6 +99,11 @@ def resend(
     with workspace.exclusively():
         with workspace.store.writing() as db:
             issue = issues.chosen_issue(db, plan.id, time_of(issued_at).floor("h") if issued_at else None)
+            if not issued_at and issues.has_other_limits(db, issue, plan):
+                raise SeawindowError(
+                    f"The limits have changed since report {issue}, so its calls may no longer hold. Run "
+                    "`seawindow run` for a new report, or name this one with --issued-at to send it as it was."
+                )
             for readers in recipients.values():
                 stored_report(db.folder, issue, readers)  # or it would wait in the outbox for nothing
             outbox.queue(db, issue, recipients, again=True)

@@ -48,6 +48,8 @@ def _report(workspace: Workspace, health: Health, now: pd.Timestamp) -> Iterator
     yield "", issue.subject, True
     if (page := page_path(workspace.store.folder, issue.issue)).exists():
         yield "", str(page), True
+    if state == "current" and health.limits_changed:
+        yield "", "The limits have changed since. Run `seawindow run` to amend it.", False
     for recipient, outcome, error in health.deliveries:
         yield "Mail", f"{recipient}: {outcome}{f'. {error}' if error else ''}", outcome == "sent"
     if not health.deliveries:
@@ -63,6 +65,8 @@ def _inputs(plan: SitePlan, health: Health, now: pd.Timestamp) -> Iterator[Line]
             yield topic, f"{station}, last measured {_when(last, now)}; {filled}", fresh
         else:
             yield topic, f"{station}, never measured", False
+    for cause in health.left_out:
+        yield "Left out", cause, False
     for label, run in health.newest_runs.items():
         fresh = run is not None and now - run <= plan.calls.max_guidance_age_hours * clock.HOUR
         yield "Guidance", f"{label}, {f'run of {_when(run, now)}' if run else 'no run stored'}", fresh

@@ -62,7 +62,7 @@ class Answer:
             ]
             for call, by_then in zip(self.calls, self.chance_by_day, strict=True)
         ]
-        columns = ["Day", "Call", "Best start", "Chance", "Back by", "Limit", "Any window by then"]
+        columns = ["Day", "Call", "Best start", "Chance", "Latest return", "Limit", "Any window by then"]
         return pd.DataFrame(rows, columns=columns)
 
     @property

@@ -8,7 +8,7 @@ import pandas as pd
 from ops_core.clock import DAY
 from ops_core.config.sites import SitePlan
 from ops_core.sources.batch import Failure, Feed
-from ops_core.store import hours, received
+from ops_core.store import hours, issues, known, received
 from ops_core.store.database import Transaction, timestamp
 
 
@@ -27,9 +27,11 @@ class Health:
     filled_share: dict[str, float]  # by variable, of the last 30 days' hours
     newest_runs: dict[str, pd.Timestamp | None]  # by feed label
     failures: tuple[Failure, ...]
+    left_out: list[str]  # why a station that reports gives no hours
     model: str | None
     last_decision: str | None
     issue: LastIssue | None  # the newest live one, or else the newest replay
+    limits_changed: bool  # since that issue
     deliveries: list[tuple[str, str, str | None]]  # that issue's: recipient, status, error
 
 
@@ -57,9 +59,11 @@ def site_health(db: Transaction, plan: SitePlan, feeds: Sequence[Feed], now: pd.
         filled_share=dict(filled),
         newest_runs={feed.label: db.time(newest_run, source=received.feed_source(feed).key) for feed in feeds},
         failures=received.failures(db, received.sources_of(plan, feeds)),
+        left_out=known.left_out(db, plan, now),
         model=model,
         last_decision=decision,
         issue=issue,
+        limits_changed=issue is not None and issues.has_other_limits(db, issue.issue, plan),
         deliveries=db.run(
             """SELECT recipient, arg_max(status, queued_at), arg_max_null(error, queued_at) FROM deliveries
                WHERE issue = $issue GROUP BY 1 ORDER BY 1""",

@@ -106,6 +106,14 @@ def chosen_issue(db: Transaction, site: str, issued_at: pd.Timestamp | None) -> 
     return issue
 
 
+def has_other_limits(db: Transaction, issue: str, plan: SitePlan) -> bool:
+    """Whether its calls were made under limits that are no longer the site's."""
+    [(settings, operations)] = db.run("SELECT site_settings, operations FROM issues WHERE issue = $issue", issue=issue)
+    then, now = Site.model_validate_json(settings), plan.site
+    factors_differ = (then.wind_factor, then.wave_factor) != (now.wind_factor, now.wave_factor)
+    return factors_differ or _operations(operations) != dict(plan.operations)
+
+
 def previous_issue(db: Transaction, night: Night, revision: int) -> Previous | None:
     """The report that readers will compare this revision with."""
     rows = db.run(

@@ -10,6 +10,7 @@ from ops_core.guidance.runs import Runs
 from ops_core.observations.hourly import REACH
 from ops_core.observations.known import Known, StationData, site_known_at
 from ops_core.observations.record import Record, site_record
+from ops_core.observations.rejections import rejections
 from ops_core.sources.batch import Feed
 from ops_core.store import received
 from ops_core.store.database import Transaction
@@ -37,3 +38,13 @@ def known_at(db: Transaction, plan: SitePlan, as_of: pd.Timestamp, first: pd.Tim
         for name in plan.stations
     }
     return site_known_at(plan, stations, as_of, first)
+
+
+def left_out(db: Transaction, plan: SitePlan, as_of: pd.Timestamp) -> list[str]:
+    """Why the site's stations give no hours, where they do report."""
+    causes: list[str] = []
+    for variable, name in plan.site.measured_by.items():
+        if newest := received.newest_sample(db, name, variable, as_of):
+            samples, track = received.samples(db, name, newest - REACH, newest), received.track(db, name, as_of)
+            causes += rejections(name, plan.stations[name], [variable], samples, track)
+    return causes

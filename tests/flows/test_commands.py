@@ -6,11 +6,13 @@ import pytest
 from typer.testing import CliRunner
 
 from flows.cli import app
+from flows.mail import resend
+from ops_core import clock
 from ops_core.config.load import load_config
 from ops_core.errors import SeawindowError
 from ops_core.sources.known_stations import KNOWN_STATIONS
 from ops_core.store.tables import QUERIES
-from tests.support.farm import COMMAND, Farm
+from tests.support.farm import COMMAND, Farm, text_of
 from tests.support.smtp import free_port
 
 HEAVY = {"prefect", "tensorflow", "keras", "statsmodels", "matplotlib", "scipy.stats"}
@@ -88,6 +90,35 @@ def test_check_tries_each_source_and_the_mail_server_and_stores_nothing(tmp_path
     done = seawindow("check", config=farm.config)
     assert done.exit_code == 1 and "FAIL mail" in done.stdout and "FAIL station buoy" in done.stdout
     assert not farm.data.exists() and not mail.messages
+
+
+def test_check_notices_a_variable_that_the_station_does_not_give(tmp_path):
+    farm = Farm(tmp_path)
+    farm.write("buoy.csv", farm.weather[["wind_speed"]].assign(swell_thing=1.0))
+    del farm.settings["stations"]["buoy"]["units"]["wave_height"]
+    done = seawindow("check", config=farm.config)
+    assert "FAIL station buoy: It has no wave_height" in done.stdout
+
+
+def test_a_wrong_position_is_named_by_check_status_and_the_report(live, mail):
+    live.write("buoy.csv", live.weather.loc[: clock.now()].assign(latitude=53.3, longitude=-5.9))
+    live.settings["stations"]["buoy"] |= {"latitude": 53.3, "longitude": 5.9}
+    live.run()
+    said = [seawindow(command, config=live.config).stdout for command in ("check", "status")]
+    for text in (*said, text_of(mail.messages[0])):
+        assert "off station, at 53.300, -5.900" in text
+
+
+def test_a_report_made_under_other_limits_is_marked_and_not_resent_unless_named(live, mail):
+    live.run()
+    assert "limits have changed" not in seawindow("status", config=live.config).stdout
+    live.settings["operations"]["ctv"]["max_wave_height_m"] = 1.2
+    assert "limits have changed" in seawindow("status", config=live.config).stdout
+    with pytest.raises(SeawindowError, match="limits have changed"):
+        resend(live.config)
+    assert len(mail.messages) == 1
+    resend(live.config, issued_at=live.table("issues").issued_at[0].to_pydatetime())
+    assert len(mail.messages) == 2
 
 
 def test_the_demo_never_overwrites_a_real_site(tmp_path):
