@@ -9,6 +9,7 @@ import pandas as pd
 from flows.secrets import open_meteo_key, smtp_secret
 from flows.workspace import Workspace, feeds_of
 from ops_core import clock
+from ops_core.config.root import Config
 from ops_core.config.sites import SitePlan
 from ops_core.config.stations import Station
 from ops_core.delivery.smtp import probe_mail
@@ -24,6 +25,7 @@ def check(workspace: Workspace) -> Iterator[tuple[str, list[Finding]]]:
     config, now, key = workspace.config, clock.now(), open_meteo_key(workspace.plans)
     for plan in workspace.plans:
         yield f"site {plan.id}", _site(plan, config.email is not None)
+    yield "configuration", list(_unused(config))
     yield "data folder", [_store(workspace.store)]
     for name, station in {name: one for plan in workspace.plans for name, one in plan.stations.items()}.items():
         yield f"station {name}", probe_station(name, station, now, partial(_review, name, station, workspace.plans))
@@ -55,6 +57,15 @@ def _site(plan: SitePlan, can_mail: bool) -> list[Finding]:
     examples = [name for name, operation in plan.operations.items() if operation.example]
     said = f"Operations: {', '.join(site.operations) or 'none'}. Recipients: {len(site.recipients) or 'none'}."
     return findings or [Finding(True, said + f" Example limits: {', '.join(examples)}." * bool(examples))]
+
+
+def _unused(config: Config) -> Iterator[Finding]:
+    """A section does nothing until a site names it, which is easily forgotten."""
+    plans = [config.plan(site) for site in config.sites]
+    for section in ("stations", "guidance", "operations"):
+        for name in getattr(config, section):
+            if not any(name in getattr(plan, section) for plan in plans):
+                yield Finding(True, f"[{section}.{name}] is not used, as no site names it.")
 
 
 def _review(name: str, station: Station, plans: Sequence[SitePlan], samples: pd.DataFrame) -> Iterator[str]:

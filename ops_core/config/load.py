@@ -58,10 +58,12 @@ def _read(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise ConfigError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise ConfigError(
-            f"{path} is not valid TOML: {error}. Text takes straight quotes, a decimal takes a point, and a path with "
-            "backslashes takes single quotes."
-        ) from None
+        remedy = (
+            "A key or a section may stand only once. Put a second entry in the same braces, after a comma."
+            if re.match("Cannot (overwrite|declare)", str(error))
+            else "Text takes straight quotes, a decimal takes a point, and a path with backslashes takes single quotes."
+        )
+        raise ConfigError(f"{path} is not valid TOML: {error}. {remedy}") from None
 
 
 def _causes(error: ValidationError) -> Iterator[ErrorDetails]:
@@ -85,6 +87,9 @@ def _fault(error: ErrorDetails) -> str:
             )
         value = value if isinstance(value, int | float) else None  # unknown text may be a secret
         remedy = f"this is not a key here. {suggestion(str(place[-1]), _keys_beside(error['loc']))}"
+        # Renaming a limit in knots, and no more, would double it.
+        if (unit := re.search(r"_(ms|m)\?$", remedy)) and not str(place[-1]).endswith(f"_{unit[1]}"):
+            remedy += f" Give its value in {'m/s' if unit[1] == 'ms' else 'metres'}."
     elif kind.startswith("union_tag"):
         key, value, remedy = f"{key}.source", value.get("source"), 'set source = "open-meteo" or "files"'
     elif kind == "value_error":

@@ -19,6 +19,8 @@ from ops_core.sources.open_meteo import open_meteo_feeds, probe_open_meteo, pull
 from ops_core.sources.pieces import reconciled
 from ops_core.variables import GUIDANCE_VARIABLES, MEASURED_VARIABLES
 
+CLOCK_DRIFT = pd.Timedelta(minutes=15)
+
 Review = Callable[[pd.DataFrame], Iterable[str]]
 
 
@@ -106,6 +108,8 @@ def _findings(pulled: Iterable[Batch | Failure], as_of: pd.Timestamp, review: Re
         return findings or [Finding(False, "No rows were found.")]
     if review:
         findings += [Finding(False, fault) for fault in review(pd.concat(parts).groupby(level=0).last())]
+    if max(newest) > as_of + CLOCK_DRIFT:
+        findings.append(Finding(False, "Its newest stamp is in the future. Check timezone, and the source's clock."))
     variables = ", ".join(name for name in dict.fromkeys(MEASURED_VARIABLES + GUIDANCE_VARIABLES) if name in found)
     days = (as_of - max(newest)) // DAY
     age = f", {days} days ago" if days > 1 else ""

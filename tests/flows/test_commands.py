@@ -100,6 +100,18 @@ def test_check_notices_a_variable_that_the_station_does_not_give(tmp_path):
     assert "FAIL station buoy: It has no wave_height" in done.stdout
 
 
+def test_check_notices_local_time_taken_for_utc_and_a_section_that_no_site_names(tmp_path):
+    farm = Farm(tmp_path)
+    now = clock.now().floor("min")
+    to_now = farm.weather.set_axis(pd.date_range(end=now, periods=len(farm.weather), freq="h", name="time"))
+    farm.write("buoy.csv", to_now)
+    assert "future" not in seawindow("check", config=farm.config).stdout
+    farm.write("buoy.csv", to_now.shift(1, freq="h"))
+    farm.settings["operations"]["lift"] = farm.settings["operations"]["ctv"]
+    said = seawindow("check", config=farm.config).stdout
+    assert "FAIL station buoy: Its newest stamp is in the future" in said and "[operations.lift] is not used" in said
+
+
 def test_a_wrong_position_is_named_by_check_status_and_the_report(live, mail):
     live.write("buoy.csv", live.weather.loc[: clock.now()].assign(latitude=53.3, longitude=-5.9))
     live.settings["stations"]["buoy"] |= {"latitude": 53.3, "longitude": 5.9}
