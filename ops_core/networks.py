@@ -3,6 +3,7 @@
 Importing this module imports TensorFlow, which takes seconds: import it where a network is first needed.
 """
 
+import itertools
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -59,20 +60,35 @@ def squared_error(targets: Any, outputs: Any) -> Any:
     return tf.reduce_mean(tf.square(targets - outputs))
 
 
-def build_network(architecture: Architecture, shape: Shape) -> keras.Model:
+def build_network(architecture: Architecture, shape: Shape, seed: int = 0) -> keras.Model:
+    # Unseeded initializers draw on Python's global generator, which other threads use too.
+    seeds = itertools.count(1000 * seed)
+
+    def glorot() -> keras.Initializer:
+        return keras.initializers.GlorotUniform(next(seeds))
+
     batch_size = architecture.stateful_batch
     inputs = [keras.Input((shape.steps, shape.features), batch_size=batch_size)]
     inputs += [keras.Input((shape.context,), batch_size=batch_size)] if shape.context else []
     state, context = inputs[0], inputs[1:]
     for depth, units in enumerate(architecture.units, 1):
         kind = keras.layers.GRU if architecture.cell == "gru" else keras.layers.LSTM
-        layer = kind(units, return_sequences=depth < len(architecture.units), stateful=bool(batch_size), unroll=True)
+        layer = kind(
+            units,
+            kernel_initializer=glorot(),
+            recurrent_initializer=keras.initializers.Orthogonal(seed=next(seeds)),
+            return_sequences=depth < len(architecture.units),
+            stateful=bool(batch_size),
+            unroll=True,
+        )
         state = (keras.layers.Bidirectional(layer) if architecture.cell == "bilstm" else layer)(state)
         state = keras.layers.Dropout(architecture.dropout)(state)
     for units in architecture.head:
-        state = keras.layers.Dense(units, activation="relu")(keras.ops.concatenate([state, *context], axis=1))
+        state = keras.layers.Dense(units, "relu", kernel_initializer=glorot())(
+            keras.ops.concatenate([state, *context], axis=1)
+        )
     # A network with context starts at zero, which its caller makes a sensible first guess.
-    output = keras.layers.Dense(shape.outputs, kernel_initializer="zeros" if context else "glorot_uniform")
+    output = keras.layers.Dense(shape.outputs, kernel_initializer="zeros" if context else glorot())
     return keras.Model(inputs, output(keras.ops.concatenate([state, *context], axis=1)))
 
 
@@ -88,8 +104,7 @@ class Network:
 
     def initial_weights(self, seed: int = 0) -> Weights:
         with _KERAS:
-            keras.utils.set_random_seed(seed)
-            return build_network(self._architecture, self._shape).get_weights()
+            return build_network(self._architecture, self._shape, seed).get_weights()
 
     def predict(self, weights: Weights, inputs: Sequence[Floats]) -> Floats:
         with _KERAS:
