@@ -27,7 +27,7 @@ class Autoregression:
     innovation_covariance: Floats
 
 
-def bridged(values: Floats, first_hour: int, stream: int) -> Floats:
+def brownian_bridged(values: Floats, first_hour: int, stream: int) -> Floats:
     """Cross short gaps by a Brownian bridge: a bare line would teach the model that weather is smooth.
 
     The noise depends on the hour and the stream alone, so the same data always gives the same model.

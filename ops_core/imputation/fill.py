@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ops_core.clock import HOUR
+from ops_core.clock import HOUR, hour_numbers
 from ops_core.config.methods import Filling, FillMethod
 from ops_core.config.sites import SitePlan
 from ops_core.guidance.runs import Runs
@@ -23,8 +23,6 @@ BLOCK_HOURS = 28 * 24
 HISTORY_HOURS = 12 * BLOCK_HOURS
 RELATED_VARIABLES = (*FORECAST_VARIABLES, "wind_gust", "mean_period", "peak_period", "pressure")
 COLUMNS = ["time", "variable", "value", "status", "method", "lower", "upper"]
-
-_ORIGIN = pd.Timestamp(0, tz="UTC")
 
 
 def refill_span(
@@ -73,7 +71,7 @@ def fill_series(
     table, target = _unfilled(measured), measured.to_numpy(float)
     gaps = fillable(target, settings.max_gap_hours)
     if gaps.any():
-        hours = np.asarray((measured.index - _ORIGIN) // HOUR)
+        hours = hour_numbers(measured.index)
         blocks = np.where(gaps, hours[anchors(target)[1] - 1] // BLOCK_HOURS, np.nan)
         due = gaps if since is None else gaps & (measured.index >= since)
         filled, methods = np.full((3, len(target)), np.nan), np.full(len(target), None)

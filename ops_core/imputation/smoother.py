@@ -3,7 +3,7 @@
 import numpy as np
 from statsmodels.tsa.statespace.kalman_smoother import SMOOTHER_STATE, SMOOTHER_STATE_COV, KalmanSmoother
 
-from ops_core.imputation.autoregression import Autoregression, bridged, fit_autoregression, learnable
+from ops_core.imputation.autoregression import Autoregression, brownian_bridged, fit_autoregression, learnable
 from ops_core.imputation.caution import leaning_rough
 from ops_core.imputation.gaps import MIN_HOURS, Estimate, Mask, Stretch, around, evened, from_evened
 from ops_core.variables import Floats
@@ -42,12 +42,14 @@ def _usual(series: Floats, focus: float) -> Floats:
 
 def _choose(offered: Floats, near: Mask, first_hour: int) -> tuple[list[int], Floats]:
     """The target, then the series that are alive near its gaps and change as it does, the closest first."""
-    target = bridged(offered[:, 0], first_hour, stream=0)
+    target = brownian_bridged(offered[:, 0], first_hour, stream=0)
     present = np.isfinite(target)
     if learnable(present).sum() < MIN_HOURS:
         return [], target
     alive = [column for column in range(1, offered.shape[1]) if np.isfinite(offered[near, column]).any()]
-    series = {column: bridged(offered[:, column], first_hour, stream) for stream, column in enumerate(alive, 1)}
+    series = {
+        column: brownian_bridged(offered[:, column], first_hour, stream) for stream, column in enumerate(alive, 1)
+    }
     closeness = {column: _closeness(target, series[column]) for column in alive}
     chosen = {0: target}
     for column in sorted(alive, key=lambda column: -closeness[column]):

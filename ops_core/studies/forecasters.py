@@ -18,8 +18,8 @@ from ops_core.observations.record import Record
 from ops_core.studies.paper_network import STEP_HOURS, VALIDATION_SHARE, complete_runs, split_time, train_paper_network
 from ops_core.studies.recipe import PaperRecipe
 from ops_core.studies.record import every
-from ops_core.studies.study import Progress, measured_variables, words
-from ops_core.variables import Floats
+from ops_core.studies.study import Progress, measured_variables
+from ops_core.variables import Floats, words
 
 LEAD_HOURS = np.array([3, 6, 12, 24, 48, 72])
 STEPS = LEAD_HOURS // STEP_HOURS

@@ -10,8 +10,8 @@ from ops_core.reporting.page import Picture, Section, Table
 from ops_core.studies.forecasters import LEAD_HOURS, PERSISTENCE, Trial, compare_forecasters, forecaster_scores
 from ops_core.studies.paper_network import STEP_HOURS
 from ops_core.studies.recipe import PaperRecipe
-from ops_core.studies.study import Progress, Study, period, study_page, words
-from ops_core.variables import UNITS, WAVE_HEIGHT, WIND_SPEED
+from ops_core.studies.study import Progress, Study, period, study_page
+from ops_core.variables import UNITS, WAVE_HEIGHT, WIND_SPEED, words
 
 COLUMNS = {
     "model": "Model",

@@ -17,8 +17,8 @@ from ops_core.imputation.line import fill_by_line
 from ops_core.imputation.lstm import fill_by_lstm
 from ops_core.observations.record import Record
 from ops_core.studies.outages import scattered, spaced, without
-from ops_core.studies.study import Progress, period, words
-from ops_core.variables import Floats
+from ops_core.studies.study import Progress, period
+from ops_core.variables import Floats, words
 
 RANDOM_SHARE = 0.1
 RANDOM = f"{RANDOM_SHARE:.0%} at random"

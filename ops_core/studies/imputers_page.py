@@ -14,8 +14,8 @@ from ops_core.observations.record import Record
 from ops_core.reporting import charts
 from ops_core.reporting.page import Picture, Section, Table
 from ops_core.studies.imputers import RANDOM, compare_imputers, fullest_months, imputer_scores
-from ops_core.studies.study import Progress, Study, measured_variables, period, study_page, words
-from ops_core.variables import UNITS
+from ops_core.studies.study import Progress, Study, measured_variables, period, study_page
+from ops_core.variables import UNITS, words
 
 PAPER = Table(
     ["Method", "MSE (m²/s²)"],

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.tsa.stattools import acf, adfuller, pacf
 
+from ops_core.access.timetable import steps_until
 from ops_core.imputation.gaps import fillable
 from ops_core.imputation.line import straight_line
 from ops_core.variables import Floats
@@ -72,6 +73,5 @@ def dependence(measured: pd.Series) -> Dependence | None:
 
 
 def _longest_run(values: Floats) -> slice:
-    breaks = np.flatnonzero(np.isnan(np.pad(values, 1, constant_values=np.nan)))
-    longest = np.diff(breaks).argmax()
-    return slice(breaks[longest], breaks[longest + 1] - 1)
+    lengths = steps_until(np.isnan(values))
+    return slice(lengths.argmax(), lengths.argmax() + lengths.max())

@@ -10,8 +10,8 @@ from ops_core.observations.record import Record
 from ops_core.reporting import charts
 from ops_core.reporting.page import Block, Caution, Highlights, Picture, Section, Table
 from ops_core.studies.record import MIN_STEPS, availability, dependence, gap_hours, step_hours
-from ops_core.studies.study import Study, measured_variables, period, study_page, words
-from ops_core.variables import UNITS, WAVE_HEIGHT, WIND_SPEED
+from ops_core.studies.study import Study, measured_variables, period, study_page
+from ops_core.variables import UNITS, WAVE_HEIGHT, WIND_SPEED, words
 
 GAP_CLASSES = {"1 h": 1, "2 h": 2, "3–5 h": 3, "6–11 h": 6, "12–23 h": 12, "1–3 d": 24, "3–30 d": 73, "Longer": 721}
 

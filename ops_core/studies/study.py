@@ -31,9 +31,5 @@ def study_page(title: str, subtitle: str, sections: list[Section], plan: SitePla
     return Page(f"{title}: {plan.name}", subtitle, sections, ["SIMULATED"] * plan.site.simulated, footer)
 
 
-def words(variable: str) -> str:
-    return variable.replace("_", " ").capitalize()
-
-
 def period(times: pd.DatetimeIndex) -> str:
     return f"{times[0]:%d %b %Y} to {times[-1]:%d %b %Y}"
