@@ -35,7 +35,7 @@ def rejections(
         verdicts = verdicts[verdicts != Verdict.ABSENT]
         if len(verdicts) > 1 and not np.isin(verdicts, (Verdict.GOOD, Verdict.EXCLUDED)).any():
             position = ", ".join(f"{degrees:.3f}" for degrees in last_position(recent) or ())
-            cause = _CAUSES.get(Verdict(np.bincount(verdicts).argmax()), _OTHERWISE)
+            cause = _CAUSES.get(Verdict(int(np.bincount(verdicts).argmax())), _OTHERWISE)
             yield (
                 f"The newest readings of {variable.replace('_', ' ')} at {station.name or name} are left out: "
                 f"{cause.format(name=name, position=position)}."
