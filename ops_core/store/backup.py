@@ -2,6 +2,7 @@
 
 import tempfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
@@ -27,22 +28,33 @@ def backups(store: Store) -> list[Path]:
 
 
 def back_up(store: Store, path: Path | None = None) -> Path:
-    """To `path`, or else to the backup folder, whose oldest archives then make way."""
+    """To `path`, or else to the backup folder, where this database's oldest archives then make way.
+
+    Those of another database stay: after a loss, a fresh start must not push out the backups of what was lost.
+    """
     target = path or _folder(store) / f"seawindow-{_stamp()}.zip"
     # The read-only connection proves that the file opens, and that no other program is writing to it.
     with (
-        store.at_any_version(read_only=True),
+        store.at_any_version(read_only=True) as db,
         appearing(target) as draft,
         ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive,
     ):
+        archive.comment = database_id = str(db.value("SELECT database_id FROM schema_version")).encode()
         for name in _CONTENTS:
             for file in (store.folder / name, *(store.folder / name).rglob("[!.]*")):
                 if file.is_file():
                     archive.write(file, file.relative_to(store.folder))
     if path is None:
-        for old in backups(store)[: -store.settings.keep_backups]:
+        ours = [one for one in backups(store) if _is_of(one, database_id)]
+        for old in ours[: -store.settings.keep_backups]:
             old.unlink()
     return target
+
+
+def _is_of(archive: Path, database_id: bytes) -> bool:
+    with suppress(BadZipFile), ZipFile(archive) as opened:
+        return opened.comment == database_id
+    return False
 
 
 def restore(store: Store, path: Path) -> Path | None:

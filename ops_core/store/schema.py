@@ -4,8 +4,8 @@ A released step is never edited: add another.
 """
 
 _FIRST = """
-CREATE TABLE schema_version (version INTEGER NOT NULL);
-INSERT INTO schema_version VALUES (0);
+CREATE TABLE schema_version (version INTEGER NOT NULL, database_id UUID NOT NULL);
+INSERT INTO schema_version VALUES (0, uuid());
 
 CREATE TABLE origins (
     source VARCHAR NOT NULL, origin VARCHAR NOT NULL, version VARCHAR NOT NULL, rank DOUBLE NOT NULL,

@@ -114,3 +114,11 @@ def test_only_the_newest_backups_are_kept_and_never_one_that_was_named(store):
     made = [back_up(store) for _ in range(4)]
     assert backups(store) == made[-store.settings.keep_backups :]
     assert named.exists()
+
+
+def test_a_fresh_start_after_a_loss_does_not_push_out_the_old_backups(store):
+    before = back_up(store)
+    store.path.unlink()
+    migrate(store)
+    after = [back_up(store) for _ in range(3)]
+    assert backups(store) == [before, *after[1:]]
