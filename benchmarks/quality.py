@@ -9,7 +9,7 @@ import pandas as pd
 
 from ops_core.config.stations import Station
 from ops_core.observations.hourly import REACH, hourly_values
-from ops_core.observations.quality import Verdict, judge
+from ops_core.observations.quality import Quality, judge
 from ops_core.sources.batch import Failure
 from ops_core.sources.files import pull_station_files
 from ops_core.variables import WAVE_HEIGHT, WIND_SPEED
@@ -41,7 +41,7 @@ def load(path: Path, **settings: Any) -> pd.DataFrame:
 
 
 def left_out(samples: pd.DataFrame, variable: str) -> np.ndarray:
-    return judge(samples, ANYWHERE)[variable] != Verdict.GOOD
+    return judge(samples, ANYWHERE)[variable] != Quality.GOOD
 
 
 def trials(samples: pd.DataFrame, variable: str) -> dict[str, np.ndarray]:

@@ -46,7 +46,7 @@ def work_due(
 ) -> Work | None:
     """Cheap, and needs only the last years of the record."""
     if current is None:
-        return Work("retrain", "there is no model")
+        return Work("retrain", "there was no model")
     model, settings = current.model, plan.forecasting
     if reason := unfit(model, recent, plan):
         return Work("retrain", reason)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ops_core.clock import DAY
 from ops_core.config.stations import Station
-from ops_core.observations.quality import Verdict, judge
+from ops_core.observations.quality import Quality, judge
 from ops_core.variables import FORECAST_VARIABLES, NEUTRAL_SHEAR, WIND_SPEED, Floats
 
 REACH = 3 * DAY  # an hour's value depends only on the samples within this of it, and on where the station is moored
@@ -27,8 +27,8 @@ def hourly_values(samples: pd.DataFrame, station: Station, track: pd.DataFrame |
     starts = np.flatnonzero(np.diff(labels, prepend=labels[0] - 1))
     columns = {}
     for variable, verdicts in judge(samples, station, track).items():
-        if (verdicts != Verdict.ABSENT).any():
-            values = np.where(verdicts == Verdict.GOOD, samples[variable].to_numpy(float), np.nan)
+        if (verdicts != Quality.ABSENT).any():
+            values = np.where(verdicts == Quality.GOOD, samples[variable].to_numpy(float), np.nan)
             if variable in (WIND_SPEED, "wind_gust"):
                 values = values * _to_todays_height(samples.index, station)
             columns[variable] = _by_hour(values, starts, variable)
@@ -52,8 +52,8 @@ def doubted_rises(
     doubted = {}
     for variable, verdicts in (judge(recent, station, track) if len(recent) else {}).items():
         values = recent[variable].to_numpy(float)
-        given, good = np.flatnonzero(verdicts != Verdict.ABSENT), values[verdicts == Verdict.GOOD]
-        steep = variable in FORECAST_VARIABLES and len(good) and verdicts[given[-1]] == Verdict.TOO_STEEP
+        given, good = np.flatnonzero(verdicts != Quality.ABSENT), values[verdicts == Quality.GOOD]
+        steep = variable in FORECAST_VARIABLES and len(good) and verdicts[given[-1]] == Quality.TOO_STEEP
         if steep and values[given[-1]] > good[-1]:
             doubted[variable] = recent.index[given[-1]], float(values[given[-1]])
     return doubted

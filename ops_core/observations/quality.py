@@ -7,13 +7,13 @@ import pandas as pd
 
 from ops_core.config.stations import Station
 from ops_core.observations.position import off_station
-from ops_core.observations.spikes import Change, spikes, steps
+from ops_core.observations.spikes import StepLimit, spikes, steps
 from ops_core.observations.stuck import Flat, Floor, false_calms, flat_lines
 from ops_core.sources.units import possible
 from ops_core.variables import MEASURED_VARIABLES, WAVE_HEIGHT, WAVE_VARIABLES, WIND_SPEED, WIND_VARIABLES, Floats
 
 
-class Verdict(IntEnum):
+class Quality(IntEnum):
     GOOD = 0
     ABSENT = 1
     EXCLUDED = 2
@@ -27,11 +27,11 @@ class Verdict(IntEnum):
 
 
 CHANGES = {
-    WIND_SPEED: Change(8, 0.25),
-    WAVE_HEIGHT: Change(0.8, 0.35, quickest_hours=0.6, can_collapse=False),
-    "pressure": Change(10),
-    "air_temperature": Change(10),
-    "sea_temperature": Change(7),
+    WIND_SPEED: StepLimit(8, 0.25),
+    WAVE_HEIGHT: StepLimit(0.8, 0.35, quickest_hours=0.6, can_collapse=False),
+    "pressure": StepLimit(10),
+    "air_temperature": StepLimit(10),
+    "sea_temperature": StepLimit(7),
 }
 FLATS = {
     WIND_SPEED: Flat(hours=8, coarse_hours=24, coarse_step=0.4),
@@ -50,7 +50,7 @@ SQUALL_TRUST = 2
 
 
 def judge(samples: pd.DataFrame, station: Station, track: pd.DataFrame | None = None) -> dict[str, np.ndarray]:
-    """For each measured variable, the Verdict on each sample."""
+    """For each measured variable, the Quality on each sample."""
     hours = samples.index.as_unit("s").asi8 / 3600
     readings = {name: samples[name].to_numpy(float) for name in samples.columns}
     away = off_station(samples, station, track)
@@ -59,14 +59,14 @@ def judge(samples: pd.DataFrame, station: Station, track: pd.DataFrame | None = 
         values = readings[variable]
         flag = SENSORS[variable][0] if variable in SENSORS else None
         failures = {
-            Verdict.ABSENT: np.isnan(values),
-            Verdict.EXCLUDED: _excluded(samples.index, station, variable),
-            Verdict.OFF_STATION: away,
-            Verdict.FLAGGED: np.isin(readings[flag], BAD_FLAGS) if flag in readings else False,
-            Verdict.OUT_OF_RANGE: ~possible(values, variable),
+            Quality.ABSENT: np.isnan(values),
+            Quality.EXCLUDED: _excluded(samples.index, station, variable),
+            Quality.OFF_STATION: away,
+            Quality.FLAGGED: np.isin(readings[flag], BAD_FLAGS) if flag in readings else False,
+            Quality.OUT_OF_RANGE: ~possible(values, variable),
         }
-        verdict = np.select(list(failures.values()), list(failures), Verdict.GOOD).astype(np.int8)
-        if (left := verdict == Verdict.GOOD).any():
+        verdict = np.select(list(failures.values()), list(failures), Quality.GOOD).astype(np.int8)
+        if (left := verdict == Quality.GOOD).any():
             verdict[left] = _in_sequence(hours[left], values[left], variable, _trust(readings, variable)[left])
         verdicts[variable] = verdict
     _reconcile(verdicts, readings)
@@ -94,24 +94,24 @@ def _in_sequence(hours: Floats, values: Floats, variable: str, trust: Floats) ->
     """The stuck tests and the change tests do not see each other's verdicts, so that their reaches do not add up."""
     verdict = np.zeros(len(values), np.int8)
     if change := CHANGES.get(variable):
-        verdict[spikes(hours, values, change, trust)] = Verdict.SPIKE
-        if len(left := np.flatnonzero(verdict == Verdict.GOOD)):
-            verdict[left[steps(hours[left], values[left], change, trust[left])]] = Verdict.TOO_STEEP
+        verdict[spikes(hours, values, change, trust)] = Quality.SPIKE
+        if len(left := np.flatnonzero(verdict == Quality.GOOD)):
+            verdict[left[steps(hours[left], values[left], change, trust[left])]] = Quality.TOO_STEEP
     if variable in FLATS:
-        verdict[flat_lines(hours, values, FLATS[variable])] = Verdict.STUCK
+        verdict[flat_lines(hours, values, FLATS[variable])] = Quality.STUCK
     if variable in FLOORS:
-        verdict[false_calms(hours, values, FLOORS[variable])] = Verdict.STUCK
+        verdict[false_calms(hours, values, FLOORS[variable])] = Quality.STUCK
     return verdict
 
 
 def _reconcile(verdicts: dict[str, np.ndarray], readings: dict[str, Floats]) -> None:
     def fail(variable: str, where: np.ndarray) -> None:
-        verdicts[variable][where & (verdicts[variable] == Verdict.GOOD)] = Verdict.INCONSISTENT
+        verdicts[variable][where & (verdicts[variable] == Quality.GOOD)] = Quality.INCONSISTENT
 
     if {WIND_SPEED, "wind_gust"} <= verdicts.keys():
         wind, gust = readings[WIND_SPEED], readings["wind_gust"]
-        fail(WIND_SPEED, (wind <= FLOORS[WIND_SPEED].level) & (gust > 8) & (verdicts["wind_gust"] == Verdict.GOOD))
+        fail(WIND_SPEED, (wind <= FLOORS[WIND_SPEED].level) & (gust > 8) & (verdicts["wind_gust"] == Quality.GOOD))
         fail("wind_gust", (gust < 0.9 * wind - 0.5) | (gust > 2 * wind + 15))
     for main, (_, variables) in SENSORS.items():
         for variable in verdicts.keys() & variables if main in verdicts else ():
-            fail(variable, verdicts[main] > Verdict.ABSENT)
+            fail(variable, verdicts[main] > Quality.ABSENT)

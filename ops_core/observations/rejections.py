@@ -9,16 +9,16 @@ from ops_core.clock import HOUR
 from ops_core.config.stations import Station
 from ops_core.observations.hourly import REACH
 from ops_core.observations.position import last_position
-from ops_core.observations.quality import Verdict, judge
+from ops_core.observations.quality import Quality, judge
 
 SPELL = 6 * HOUR  # anything shorter is quality control's everyday work
 
 _CAUSES = {
-    Verdict.OFF_STATION: "they were taken off station, at {position}. If that is where it belongs, correct latitude "
+    Quality.OFF_STATION: "they were taken off station, at {position}. If that is where it belongs, correct latitude "
     "and longitude under [stations.{name}]",
-    Verdict.FLAGGED: "their publisher flags them. If its scale is another, set bad_flags under [stations.{name}]",
-    Verdict.OUT_OF_RANGE: "they are impossible. Check the sensor, and columns and units under [stations.{name}]",
-    Verdict.STUCK: "they do not change, or stay at zero. Check the sensor",
+    Quality.FLAGGED: "their publisher flags them. If its scale is another, set bad_flags under [stations.{name}]",
+    Quality.OUT_OF_RANGE: "they are impossible. Check the sensor, and columns and units under [stations.{name}]",
+    Quality.STUCK: "they do not change, or stay at zero. Check the sensor",
 }
 _OTHERWISE = "they jump about, or contradict the other readings. Check the sensor"
 
@@ -32,10 +32,10 @@ def rejections(
             continue
         recent = samples.loc[newest - REACH : newest]
         verdicts = judge(recent, station, track)[variable][recent.index >= newest - SPELL]
-        verdicts = verdicts[verdicts != Verdict.ABSENT]
-        if len(verdicts) > 1 and not np.isin(verdicts, (Verdict.GOOD, Verdict.EXCLUDED)).any():
+        verdicts = verdicts[verdicts != Quality.ABSENT]
+        if len(verdicts) > 1 and not np.isin(verdicts, (Quality.GOOD, Quality.EXCLUDED)).any():
             position = ", ".join(f"{degrees:.3f}" for degrees in last_position(recent) or ())
-            cause = _CAUSES.get(Verdict(int(np.bincount(verdicts).argmax())), _OTHERWISE)
+            cause = _CAUSES.get(Quality(int(np.bincount(verdicts).argmax())), _OTHERWISE)
             yield (
                 f"The newest readings of {variable.replace('_', ' ')} at {station.name or name} are left out: "
                 f"{cause.format(name=name, position=position)}."

@@ -13,7 +13,7 @@ RISE_ALLOWANCE = 1.4  # a rise is doubted later than a fall, because losing a re
 
 
 @dataclass(frozen=True)
-class Change:
+class StepLimit:
     """The most that weather changes in an hour: `step`, plus a share of the lower reading."""
 
     step: float
@@ -27,13 +27,13 @@ class Change:
         return (values - others) / (in_an_hour * np.sqrt(np.maximum(hours_apart, self.quickest_hours)))
 
 
-def spikes(hours: Floats, values: Floats, change: Change, trust: Floats) -> np.ndarray:
+def spikes(hours: Floats, values: Floats, change: StepLimit, trust: Floats) -> np.ndarray:
     """Readings far above both sides, or far below both. `trust` widens the tolerance for a rise."""
     before, after = _against_earlier(hours, values, change), _against_earlier(-hours[::-1], values[::-1], change)[::-1]
     return (np.minimum(before, after) > trust) | (np.maximum(before, after) < -1)
 
 
-def steps(hours: Floats, values: Floats, change: Change, trust: Floats) -> np.ndarray:
+def steps(hours: Floats, values: Floats, change: StepLimit, trust: Floats) -> np.ndarray:
     """Readings that follow too steep a change, unless the new level lasts."""
     waits = np.diff(hours, prepend=-np.inf, append=np.inf)
     excess = np.where(waits[:-1] <= NEIGHBOUR_HOURS, change.excess(values, np.roll(values, 1), waits[:-1]), 0)
@@ -57,7 +57,7 @@ def steps(hours: Floats, values: Floats, change: Change, trust: Floats) -> np.nd
     return failed
 
 
-def _against_earlier(hours: Floats, values: Floats, change: Change) -> Floats:
+def _against_earlier(hours: Floats, values: Floats, change: StepLimit) -> Floats:
     """Excess over the median of the three readings before, so that a second spike does not vouch for the first."""
     earlier = one, two, three = [np.full(len(values), np.nan) for _ in range(3)]
     for n, row in enumerate(earlier, start=1):

@@ -12,7 +12,7 @@ from ops_core.access.call import Assessment, Call
 from ops_core.config.operations import Operation
 from ops_core.config.sites import Site, SitePlan
 from ops_core.forecasting.scenarios import Forecast
-from ops_core.reporting.wording import LocalTime, Scale, one_line, scales
+from ops_core.reporting.wording import DisplayUnit, LocalTime, one_line, scales
 from ops_core.sources.batch import Failure
 from ops_core.verification.track_record import TrackRecord
 
@@ -69,7 +69,7 @@ class Bulletin:
         return LocalTime(zone, self.days[0] if self.days else self.issued_at.tz_convert(zone).date())
 
     @cached_property
-    def scales(self) -> dict[str, Scale]:
+    def scales(self) -> dict[str, DisplayUnit]:
         """The variables that the site measures, waves first, in the reader's units."""
         site = self.plan.site
         return {variable: scale for variable, scale in scales(site.wind_unit).items() if variable in site.measured_by}

@@ -22,7 +22,7 @@ VERDICT_WORDS = {
 
 
 @dataclass(frozen=True)
-class Scale:
+class DisplayUnit:
     """A variable in the reader's unit."""
 
     name: str
@@ -41,9 +41,9 @@ class Scale:
         return f"{round(si_value * self.per_si_unit, 2 if self.unit == 'm' else 1):g} {self.unit}"
 
 
-def scales(wind_unit: str) -> dict[str, Scale]:
-    wind = Scale("Wind", "kn", 1 / KNOT_MS, 0) if wind_unit == "knots" else Scale("Wind", "m/s", 1, 1)
-    return {WAVE_HEIGHT: Scale("Waves", "m", 1, 1), WIND_SPEED: wind}
+def scales(wind_unit: str) -> dict[str, DisplayUnit]:
+    wind = DisplayUnit("Wind", "kn", 1 / KNOT_MS, 0) if wind_unit == "knots" else DisplayUnit("Wind", "m/s", 1, 1)
+    return {WAVE_HEIGHT: DisplayUnit("Waves", "m", 1, 1), WIND_SPEED: wind}
 
 
 @dataclass(frozen=True)

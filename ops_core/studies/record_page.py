@@ -27,7 +27,7 @@ def study_record(record: Record, plan: SitePlan) -> Study:
         *(Section(f"{words(name)}: stationarity and memory", _memory(own[name])) for name in own),
     ]
     lines = [
-        f"{words(name)}: {own[name].notna().mean():.1%} of hours measured, {len(gap_hours(own[name])):,} gaps."
+        f"{words(name)}: {own[name].notna().mean():.1%} of hours measured; gaps: {len(gap_hours(own[name])):,}."
         for name in own
     ]
     return Study(study_page("The record", period(own.index), sections, plan), table, "\n".join(lines))

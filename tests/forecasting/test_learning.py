@@ -50,7 +50,7 @@ def test_most_nights_do_nothing_and_a_week_brings_an_update(current):
 def test_each_cause_of_a_retrain_is_named(current):
     in_knots = Record(RECORD.own.assign(wind_speed=RECORD.own.wind_speed * 1.94))
     causes = {
-        "there is no model": due(None, 0),
+        "there was no model": due(None, 0),
         "its stations or settings changed": due(current, 1, site=plan(height=80)),
         "the record that it learnt from changed": due(current, 1, in_knots),
         "it has new inputs: mean_period": due(current, 7, Record(RECORD.own.assign(mean_period=5.0))),

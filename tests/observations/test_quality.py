@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ops_core.observations.quality import Verdict, judge
+from ops_core.observations.quality import Quality, judge
 from tests.support.tables import samples, station, wavering
 
 WIND, WAVES = "wind_speed", "wave_height"
@@ -9,7 +9,7 @@ WIND, WAVES = "wind_speed", "wave_height"
 
 def left_out(variable, values, step="1h", **others):
     verdicts = judge(samples(step, **{variable: values}, **others), station())[variable]
-    return [value for value, verdict in zip(values, verdicts, strict=True) if verdict > Verdict.ABSENT]
+    return [value for value, verdict in zip(values, verdicts, strict=True) if verdict > Quality.ABSENT]
 
 
 @pytest.mark.parametrize("step", ["1min", "10min", "1h", "3h"])
@@ -78,10 +78,10 @@ def test_a_fine_sensor_may_repeat_briefly_but_not_for_long():
 
 def test_a_flagged_height_takes_its_period_with_it():
     verdicts = judge(samples(wave_height=[1, 1.1, 1.2], peak_period=[8, 8, 8], wave_flag=[1, 3, np.nan]), station())
-    assert verdicts[WAVES].tolist() == [Verdict.GOOD, Verdict.FLAGGED, Verdict.GOOD]
-    assert verdicts["peak_period"].tolist() == [Verdict.GOOD, Verdict.INCONSISTENT, Verdict.GOOD]
+    assert verdicts[WAVES].tolist() == [Quality.GOOD, Quality.FLAGGED, Quality.GOOD]
+    assert verdicts["peak_period"].tolist() == [Quality.GOOD, Quality.INCONSISTENT, Quality.GOOD]
 
 
 def test_a_dead_gust_channel_does_not_take_the_wind_with_it():
     verdicts = judge(samples(wind_speed=[8, 9], wind_gust=[0, 0]), station())
-    assert (verdicts[WIND].tolist(), verdicts["wind_gust"].tolist()) == ([0, 0], [Verdict.INCONSISTENT] * 2)
+    assert (verdicts[WIND].tolist(), verdicts["wind_gust"].tolist()) == ([0, 0], [Quality.INCONSISTENT] * 2)
