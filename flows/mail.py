@@ -138,7 +138,10 @@ def send_outbox(config: Path) -> None:
         for plan in owing:
             with workspace.store.writing() as db:
                 outbox.drop_outdated(db, plan.id)
-                waiting = outbox.live_issues_waiting(db, plan.id)
+                # A report made under other limits may hold a go that no longer stands. The next run replaces it.
+                waiting = [
+                    one for one in outbox.live_issues_waiting(db, plan.id) if not issues.has_other_limits(db, one, plan)
+                ]
             try:
                 for issue in waiting:
                     deliver(workspace.store, workspace.config.email, plan.id, issue)

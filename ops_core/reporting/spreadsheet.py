@@ -1,5 +1,6 @@
 """CSV that is safe to open in a spreadsheet."""
 
+import numpy as np
 import pandas as pd
 
 # A spreadsheet evaluates a cell that starts with one of these, unless an apostrophe comes first (OWASP, CSV injection).
@@ -10,17 +11,16 @@ def _as_text(values: pd.Series) -> pd.Series:
     return values.astype("str").str.replace(_FORMULA_START, "'", regex=True)
 
 
-def _as_iso(times: pd.Series) -> pd.Series:
-    """Each distinct time is formatted once, since long tables repeat them."""
-    codes, distinct = pd.factorize(times)
-    formatted = [time.isoformat().replace("+00:00", "Z") for time in distinct]
-    return pd.Series(pd.Categorical.from_codes(codes, formatted), index=times.index)
-
-
 def _cells(column: pd.Series) -> pd.Series:
+    """Each distinct time or text is formatted once, since long tables repeat them."""
+    if pd.api.types.is_numeric_dtype(column.infer_objects()):
+        return column
+    codes, distinct = pd.factorize(column)
     if isinstance(column.dtype, pd.DatetimeTZDtype):
-        return _as_iso(column)
-    return column if pd.api.types.is_numeric_dtype(column.infer_objects()) else _as_text(column)
+        formatted = [time.isoformat().replace("+00:00", "Z") for time in distinct]
+    else:
+        formatted = list(_as_text(pd.Series(distinct)))
+    return pd.Series(np.array([*formatted, ""], object)[codes], column.index, object)  # a missing value's code is -1
 
 
 def to_csv(frame: pd.DataFrame) -> str:

@@ -168,6 +168,16 @@ def test_unsent_mail_is_tried_again_until_a_newer_report_replaces_it(live, mail)
     assert [message["Message-ID"] for message in mail.messages] == [deliveries.message_id[1]]
 
 
+def test_unsent_mail_is_held_back_once_the_limits_have_changed(live, mail):
+    mail.data_reply = "451 4.3.0 Try later"
+    with pytest.raises(RunFailed, match="451"):
+        live.run()
+    mail.data_reply = None
+    live.settings["operations"]["ctv"]["max_wave_height_m"] = 1.2
+    send_outbox(live.config)
+    assert mail.messages == []
+
+
 def test_recipients_are_told_when_prefect_itself_is_down(farm, mail):
     from prefect.settings import temporary_settings
 
