@@ -10,11 +10,11 @@ from ops_core.guidance.runs import Runs
 from ops_core.observations.hourly import REACH
 from ops_core.observations.known import Known, StationData, site_known_at
 from ops_core.observations.record import Record, site_record
-from ops_core.observations.rejections import rejections
+from ops_core.observations.rejections import SPELL, rejections
 from ops_core.sources.batch import Feed
 from ops_core.store import received
 from ops_core.store.database import Transaction
-from ops_core.store.hours import station_hours
+from ops_core.store.hours import last_measured, station_hours
 
 
 def record(db: Transaction, plan: SitePlan, first: pd.Timestamp = BEGINNING) -> Record:
@@ -43,8 +43,10 @@ def known_at(db: Transaction, plan: SitePlan, as_of: pd.Timestamp, first: pd.Tim
 def left_out(db: Transaction, plan: SitePlan, as_of: pd.Timestamp) -> list[str]:
     """Why the site's stations give no hours, where they do report."""
     causes: list[str] = []
+    measured = last_measured(db, plan, as_of)
     for variable, name in plan.site.measured_by.items():
-        if newest := received.newest_sample(db, name, variable, as_of):
+        newest = received.newest_sample(db, name, variable, as_of)
+        if newest and measured.get(variable, BEGINNING) < newest - SPELL / 2:  # or some recent reading was good
             samples, track = received.samples(db, name, newest - REACH, newest), received.track(db, name, as_of)
             causes += rejections(name, plan.stations[name], [variable], samples, track)
     return causes
